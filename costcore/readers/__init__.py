@@ -1,0 +1,1 @@
+"""Bytes to calls and problems. Each format is a module of `formats`."""

@@ -1,0 +1,134 @@
+"""The cells of a table as spreadsheets and locales write them.
+
+A value such as `1,234` or `01/02/2026` is read the way the rest of its file shows. Where the file shows nothing,
+it is refused.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from decimal import Decimal, InvalidOperation
+
+from costcore.calls import MAX_TOKENS
+from costcore.errors import BadRow, UnreadableFile
+from costcore.readers import values
+
+Row = dict[str, str]
+
+_BLANKS = frozenset(("", "-", "--", "–", "—", "null", "none", "nan", "n/a", "na", "#n/a", "\\n"))
+_DECORATION = re.compile(r"US\$|USD|[$€£\s'’_]")
+_THREE_DIGITS_AFTER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])(\d{2,3}\1)*\d{3}((?!\1)[.,]\d*)?")
+_PLAIN = re.compile(r"[+-]?\d*([.,])\d+([eE][+-]?\d+)?")
+_SPREADSHEET_DAY = re.compile(r"[3-7]\d{4}([.,]\d+)?")
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+def _decimal_mark_shown(text: str) -> str | None:
+    if _THREE_DIGITS_AFTER_MARK.fullmatch(text):
+        return None
+    if grouped := _GROUPED.fullmatch(text):
+        return _OTHER_MARK[grouped[1]]
+    plain = _PLAIN.fullmatch(text)
+    return plain[1] if plain else None
+
+
+class Cells:
+    """Reads the cells of one table. `rows` starts the table again, to look for what settles a doubt."""
+
+    def __init__(self, rows: Callable[[], Iterator[Row]], usual_decimal_mark: str | None = None) -> None:
+        self._rows = rows
+        self._usual_decimal_mark = usual_decimal_mark
+        self._decimal_marks: dict[str, str | None] = {}
+        self._day_first: dict[str, bool] = {}
+
+    def text(self, row: Row, column: str) -> str | None:
+        text = row.get(column, "").strip()
+        return None if len(text) < 5 and text.lower() in _BLANKS else values.label(text)
+
+    def count(self, row: Row, column: str) -> int:
+        """A whole number that is not negative; 0 for an empty cell or a missing column."""
+        text = row.get(column)
+        if not text:
+            return 0
+        if text.isdecimal() and len(text) < 13:
+            return int(text)
+        bare = _DECORATION.sub("", text)
+        if _THREE_DIGITS_AFTER_MARK.fullmatch(bare) and not (
+            bare.endswith("000") and self._decimal_mark(column, whole_file=False) == bare[-4]
+        ):
+            bare = bare[:-4] + bare[-3:]  # a count has no fraction, so the mark groups thousands
+        number = self._number(bare, column)
+        if number is None:
+            return 0
+        if not 0 <= number <= MAX_TOKENS or number != int(number):
+            raise BadRow(f"{column} is not a whole number from 0 to {MAX_TOKENS:,}")
+        if "e" in bare.lower() and int(number.as_tuple().exponent) > 0 and number >= 10**11:
+            raise BadRow(f"a spreadsheet has rounded {column} to scientific notation; export the file again")
+        return int(number)
+
+    def number(self, row: Row, column: str) -> Decimal | None:
+        return self._number(_DECORATION.sub("", row.get(column, "")), column)
+
+    def amount(self, row: Row, column: str) -> int | None:
+        """Money, in units of 1e-12."""
+        return values.amount(self.number(row, column))
+
+    def time(self, row: Row, column: str) -> int | None:
+        text = row.get(column, "").strip()
+        if text[4:5] == "-":
+            return values.microseconds(text)
+        if text.lower() in _BLANKS:
+            return None
+        if _SPREADSHEET_DAY.fullmatch(text):
+            milliseconds = round(float(text.replace(",", ".")) * 86_400_000)
+            return values.microseconds(datetime(1899, 12, 30) + timedelta(milliseconds=milliseconds))
+        bare = _DECORATION.sub("", text)
+        if _GROUPED.fullmatch(bare) or _PLAIN.fullmatch(bare):
+            number = self._number(bare, column) or Decimal(0)
+            if int(number.as_tuple().exponent) > 3:
+                raise BadRow(f"a spreadsheet has rounded {column} to scientific notation; export the file again")
+            return values.microseconds(float(number))
+        if values.is_ambiguous_date(text):
+            return values.microseconds(values.with_year_first(text, self._is_day_first(column, text)))
+        return values.microseconds(values.with_year_first(text, bool(values.day_comes_first(text))))
+
+    def _number(self, text: str, column: str) -> Decimal | None:
+        if text.lower() in _BLANKS:
+            return None
+        text = f"-{text[1:-1]}" if text[0] + text[-1] == "()" else text.replace("−", "-")
+        mark = _decimal_mark_shown(text)
+        if _THREE_DIGITS_AFTER_MARK.fullmatch(text):
+            mark = self._decimal_mark(column, whole_file=False) or self._decimal_mark(column, whole_file=True)
+            mark = mark or self._usual_decimal_mark
+            if mark is None:
+                raise UnreadableFile(
+                    f"{text} in column {column} could be a decimal or thousands, and no other value settles it; "
+                    "save the file without thousands separators"
+                )
+        try:
+            number = Decimal(text.replace(_OTHER_MARK[mark], "").replace(mark, ".") if mark else text)
+        except InvalidOperation:
+            number = Decimal("nan")
+        if not number.is_finite():
+            raise BadRow(f"{column} is not a number")
+        return number
+
+    def _decimal_mark(self, column: str, *, whole_file: bool) -> str | None:
+        key = "" if whole_file else column
+        if key not in self._decimal_marks:
+            texts = (text for row in self._rows() for text in (row.values() if whole_file else [row.get(column, "")]))
+            marks = (_decimal_mark_shown(_DECORATION.sub("", text)) for text in texts if len(text) < 40)
+            self._decimal_marks[key] = next(filter(None, marks), None)
+        return self._decimal_marks[key]
+
+    def _is_day_first(self, column: str, example: str) -> bool:
+        if column not in self._day_first:
+            orders = {values.day_comes_first(row.get(column, "").strip()) for row in self._rows()} - {None}
+            if len(orders) != 1:
+                raise UnreadableFile(
+                    f"the date {example[:10]} in column {column} could have its day or its month first, and the "
+                    "other rows do not settle it; save the dates as YYYY-MM-DD"
+                )
+            self._day_first[column] = bool(orders.pop())
+        return self._day_first[column]

@@ -1,0 +1,180 @@
+"""Paths, folders and uploads to files, and archives to their members."""
+
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import IO, Any, cast
+
+import msgspec
+
+from costcore.errors import CostcoreError, UnreadableFile
+
+MAX_EXPANDED_BYTES = 64 * 2**30
+MAX_EXPANSION = 500  # times the packed size, once past a gigabyte
+MAX_ARCHIVE_DEPTH = 3
+
+_HEAD_BYTES = 2**14
+_BUFFER_BYTES = 2**18
+_CLUTTER = frozenset((".git", ".DS_Store", "__MACOSX", "node_modules", "Thumbs.db"))
+
+
+class File(msgspec.Struct, frozen=True):
+    """A file on disk, or an upload, which stays in memory because it may hold prompts."""
+
+    name: str
+    size: int
+    stamp: str  # changes when the content does
+    path: bytes | None = None
+    data: bytes | None = None
+
+    @property
+    def origin(self) -> str:
+        """What a later import knows this file by."""
+        return f"upload:{self.stamp}" if self.path is None else _printable(os.fsdecode(self.path))
+
+    def open(self) -> IO[bytes]:
+        if self.path is None:
+            return io.BytesIO(self.data or b"")
+        return open(self.path, "rb", _BUFFER_BYTES)  # noqa: PTH123
+
+
+@dataclass(frozen=True)
+class Document:
+    """Content to read: a plain file, or one member of an archive. It can be opened many times."""
+
+    name: str
+    open: Callable[[], IO[bytes]]
+    head: bytes
+
+
+def upload(name: str, data: bytes) -> File:
+    return File(name, len(data), sha256(data).hexdigest(), data=data)
+
+
+def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[File]:
+    found: dict[bytes | None, File] = {}
+    for given in paths:
+        path = Path(given).expanduser()
+        if not path.exists():
+            raise CostcoreError(f"{path}: no such file or folder")
+        if path.is_dir():
+            found.update((file.path, file) for file in _walk(str(path), str(path.resolve())))
+        elif path.is_file():
+            file = _on_disk(str(path), str(path.resolve()), path.stat())
+            found[file.path] = file
+        else:  # a pipe can be read only once
+            found[os.fsencode(path)] = upload(str(path), path.read_bytes())
+    return list(found.values())
+
+
+def _walk(name: str, folder: str) -> Iterator[File]:
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        yield File(_printable(name), 0, "", os.fsencode(folder))  # opening it fails too, and it is refused by name
+        return
+    for entry in entries:
+        if entry.name in _CLUTTER:
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            yield from _walk(name + os.sep + entry.name, entry.path)
+        elif entry.is_file():
+            yield _on_disk(name + os.sep + entry.name, entry.path, entry.stat())
+
+
+def _on_disk(name: str, path: str, status: os.stat_result) -> File:
+    return File(_printable(name), status.st_size, f"{status.st_size}-{status.st_mtime_ns}", os.fsencode(path))
+
+
+def _printable(name: str) -> str:
+    return name.encode(errors="backslashreplace").decode()
+
+
+def documents(file: File) -> Iterator[Document]:
+    """The file itself or, for gzip and zip, what is inside. A member's name is only ever a label."""
+    return _unpack(file.name, file.open, _Allowance(file.size), 0)
+
+
+def is_packed(head: bytes) -> bool:
+    return head.startswith((b"\x1f\x8b", b"PK\x03\x04", b"PK\x05\x06"))
+
+
+class _Allowance:
+    """How much an archive may still expand to."""
+
+    def __init__(self, packed: int) -> None:
+        self.limit = self.left = min(MAX_EXPANDED_BYTES, max(2**30, packed * MAX_EXPANSION))
+
+    def check(self, size: int) -> None:
+        if size > self.left:
+            raise UnreadableFile(f"the archive expands to more than {self.limit / 2**30:.0f} GB; unpack it first")
+
+
+class _Expanded(io.RawIOBase):
+    """A gzip stream, which states no size, held to its allowance."""
+
+    def __init__(self, packed: IO[bytes], allowance: _Allowance) -> None:
+        import gzip
+
+        self._packed, self._stream, self._allowance = packed, gzip.GzipFile(fileobj=packed), allowance
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self._stream.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._stream.tell()
+
+    def readinto(self, buffer: Any) -> int:
+        size = self._stream.readinto1(buffer)
+        self._allowance.check(self._stream.tell())
+        return size
+
+    def close(self) -> None:
+        self._packed.close()
+        super().close()
+
+
+def _unpack(name: str, opener: Callable[[], IO[bytes]], allowance: _Allowance, depth: int) -> Iterator[Document]:
+    with opener() as stream:
+        head = stream.read(_HEAD_BYTES)
+    if not is_packed(head):
+        yield Document(name, opener, head)
+    elif depth == MAX_ARCHIVE_DEPTH:
+        raise UnreadableFile(f"archives are nested more than {MAX_ARCHIVE_DEPTH} deep")
+    elif head.startswith(b"\x1f\x8b"):
+        yield from _unpack(
+            name, lambda: io.BufferedReader(_Expanded(opener(), allowance), _BUFFER_BYTES), allowance, depth + 1
+        )
+    else:
+        yield from _members(Document(name, opener, head), allowance, depth)
+
+
+def _members(packed: Document, allowance: _Allowance, depth: int) -> Iterator[Document]:
+    import zipfile
+
+    with packed.open() as stream, zipfile.ZipFile(stream) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        allowance.check(size)
+        allowance.left -= size
+        if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):
+            yield packed  # a spreadsheet
+            return
+        for member in archive.infolist():
+            if member.is_dir() or _CLUTTER.intersection(member.filename.split("/")):
+                continue
+            if member.flag_bits & 1:
+                raise UnreadableFile("the archive needs a password; unpack it first")
+
+            def opener(member: zipfile.ZipInfo = member) -> IO[bytes]:
+                return io.BufferedReader(cast(io.RawIOBase, archive.open(member)), _BUFFER_BYTES)
+
+            yield from _unpack(f"{packed.name}/{member.filename}", opener, allowance, depth + 1)

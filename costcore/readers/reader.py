@@ -1,0 +1,144 @@
+"""What every format's reader builds on: it is given records, and adds calls, skips and problems."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from copy import copy
+from hashlib import blake2b
+from typing import Any, ClassVar
+
+import msgspec
+
+from costcore.calls import Call
+from costcore.readers.cells import Cells, Row
+from costcore.readers.usage import fill_anthropic
+from costcore.readers.usage_objects import Iteration
+
+MAX_PROBLEMS = 1000
+
+_encode = msgspec.json.Encoder().encode
+
+
+class Reading(msgspec.Struct, omit_defaults=True):
+    """How reading one file went."""
+
+    name: str
+    format: str | None = None
+    refusal: str | None = None
+    rows: int = 0
+    kept: int = 0
+    merged: int = 0  # rows that restated a call of the same file
+    skipped: dict[str, int] = {}  # rows that are not usage, by reason
+    problems: list[tuple[int | None, str]] = []
+    problem_count: int = 0
+
+    def add_problem(self, line: int | None, reason: str) -> None:
+        self.problem_count += 1
+        if len(self.problems) < MAX_PROBLEMS:
+            self.problems.append((line, reason))
+
+
+def content_id(*parts: object) -> str:
+    """An identity for a row that has none. Equal rows stay distinct within a file, and merge across files."""
+    return "~" + blake2b(_encode(parts), digest_size=12).hexdigest()
+
+
+class Reader(ABC):
+    """Reads one file. `read` may raise `BadRow` to give up a row, or `UnreadableFile` to give up the file."""
+
+    name: ClassVar[str]
+    how_to_export: ClassVar[str]
+
+    def __init__(self, reading: Reading, opening: str = "") -> None:
+        self.reading = reading
+        self.opening = opening  # a digest of the file's first record
+        self.calls: list[Call] = []
+        self.line = 0
+        self.has_content_ids = False
+
+    def finish(self) -> None:  # noqa: B027
+        """Called after the last record, for readers that hold calls back."""
+
+    def add(self, call: Call, iterations: list[Iteration] | None = None) -> None:
+        """Keep a call. Anthropic's `iterations` take the place of its counts, which leave some passes out."""
+        if not call.id:
+            # Two undated rows with equal counts are one call only if their files begin alike.
+            line, call.line = call.line, 0
+            call.id, call.line = content_id(call, call.time or self.opening), line
+        if call.id[0] == "~":
+            self.has_content_ids = True
+        if not call.line:
+            call.line = self.line
+        if iterations:
+            self._add_steps(call, iterations)
+        else:
+            self.calls.append(call)
+
+    def skip(self, reason: str) -> None:
+        """Pass over a row that is sound but is not usage."""
+        skipped = self.reading.skipped
+        skipped[reason] = skipped.get(reason, 0) + 1
+
+    def warn(self, reason: str | None) -> None:
+        """List a problem with the current line, if there is one."""
+        if reason is not None:
+            self.reading.add_problem(self.line, reason)
+
+    def warn_of_file(self, reason: str) -> None:
+        self.reading.add_problem(None, reason)
+
+    def _add_steps(self, call: Call, iterations: list[Iteration]) -> None:
+        answers = [step for step in iterations if step.type in (None, "message", "fallback_message")]
+        answer = (answers or iterations)[-1]
+        thinking = call.reasoning
+        steps = []
+        for number, iteration in enumerate([answer, *(step for step in iterations if step is not answer)]):
+            step = copy(call)
+            step.step, step.rank, step.model = number, call.rank + 1, iteration.model or call.model
+            step.write_1h = step.reasoning = 0
+            if number:
+                step.step_type, step.web_searches, step.reported, step.latency_ms = iteration.type, 0, None, None
+                step.miss_reason = None
+                if call.reported is not None:
+                    step.reported = 0  # the first step carries the whole call's amount
+            self.warn(fill_anthropic(step, iteration))
+            if iteration.cache_creation is None and call.write_1h == call.cache_write > 0:
+                step.write_1h = step.cache_write
+            step.unreported = call.unreported
+            thinking -= step.reasoning
+            steps.append(step)
+        for step in steps:  # thinking is counted for the whole call, not by pass
+            if thinking > 0 and step.step_type in (None, "message"):
+                moved = min(thinking, step.output)
+                step.output, step.reasoning, thinking = step.output - moved, step.reasoning + moved, thinking - moved
+        self.calls.extend(steps)
+
+
+class JsonReader(Reader):
+    """A format of JSON records: one object, an array, JSON Lines, or objects one after another."""
+
+    record: ClassVar[Any]  # the type that each record decodes into
+    splittable: ClassVar[bool] = False  # no line depends on another, so workers can share a large file
+
+    @staticmethod
+    @abstractmethod
+    def claims(record: Mapping[str, Any]) -> bool:
+        """Whether a file with this record in it is of this format."""
+
+    @abstractmethod
+    def read(self, record: Any) -> None: ...
+
+
+class TableReader(Reader):
+    """A format of rows under a header. Column names arrive in snake case."""
+
+    def __init__(self, reading: Reading, opening: str, cells: Cells) -> None:
+        super().__init__(reading, opening)
+        self.cells = cells
+
+    @staticmethod
+    @abstractmethod
+    def claims(columns: frozenset[str]) -> bool:
+        """Whether a table with these columns is of this format."""
+
+    @abstractmethod
+    def read(self, row: Row) -> None: ...

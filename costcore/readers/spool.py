@@ -1,0 +1,139 @@
+"""Read files into a spool: their calls as JSON Lines, which DuckDB loads in one statement.
+
+Run as a module, this is a worker: it answers each job on standard input with its outcome.
+"""
+
+import gc
+import io
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import msgspec
+
+from costcore.errors import UnreadableFile
+from costcore.readers.detect import Batches, JsonPlan, read_document, read_json
+from costcore.readers.files import Document, File, documents
+from costcore.readers.formats import JSON_FORMATS
+from costcore.readers.reader import Reading
+
+PIECES_PER_TASK = 2**24
+
+
+class Stretch(msgspec.Struct, frozen=True):
+    """The lines of a large JSON Lines file that start between two offsets."""
+
+    start: int
+    end: int
+    format: str
+    opening: str
+
+
+class Task(msgspec.Struct, frozen=True):
+    number: int
+    file: File
+    stretch: Stretch | None = None
+
+
+class Piece(msgspec.Struct):
+    """What came of one document, or of one stretch. Its calls carry `number` as their source."""
+
+    number: int
+    reading: Reading
+    lines: int = 0
+    has_content_ids: bool = False
+
+
+class Job(msgspec.Struct, frozen=True):
+    tasks: list[Task]
+    spool: str
+
+
+def run_job(job: Job) -> list[Piece]:
+    with Path(job.spool).open("ab") as spool:
+        return [piece for task in job.tasks for piece in _run_task(task, spool)]
+
+
+def _run_task(task: Task, spool: IO[bytes]) -> list[Piece]:
+    first = task.number * PIECES_PER_TASK
+    pieces: list[Piece] = []
+    whole = Reading(task.file.name)
+    with _refusing(whole):
+        for document in [_cut(task.file, task.stretch)] if task.stretch else documents(task.file):
+            piece = Piece(first + len(pieces), Reading(document.name))
+            pieces.append(piece)
+            start = spool.tell()
+            with _refusing(piece.reading):
+                _write(_batches(document, task.stretch, piece.reading), piece, spool)
+            if piece.reading.refusal:
+                spool.truncate(start)
+                spool.seek(start)
+    if whole.refusal or not pieces:
+        whole.refusal = whole.refusal or "the archive is empty"
+        pieces.append(Piece(first + len(pieces), whole))
+    return pieces
+
+
+@contextmanager
+def _refusing(reading: Reading) -> Iterator[None]:
+    try:
+        yield
+    except UnreadableFile as error:
+        reading.refusal = str(error)
+    except Exception as error:
+        from zipfile import BadZipFile
+
+        if isinstance(error, OSError) and error.strerror:
+            reading.refusal = error.strerror.lower()
+        elif isinstance(error, BadZipFile | zlib.error | EOFError | OSError | NotImplementedError):
+            reading.refusal = "the archive is damaged or cut off"
+        else:  # the error's own text could quote a prompt
+            reading.refusal = f"its content is not what its format promises ({type(error).__name__})"
+    if reading.refusal:
+        reading.kept = 0
+
+
+def _batches(document: Document, stretch: Stretch | None, reading: Reading) -> Batches:
+    if stretch is None:
+        return read_document(document, reading)
+    json_format = next(known for known in JSON_FORMATS if known.name == stretch.format)
+    return read_json(document, JsonPlan(json_format, "lines", stretch.opening), reading)
+
+
+def _write(batches: Batches, piece: Piece, spool: IO[bytes]) -> None:
+    encode, number = msgspec.json.Encoder().encode_lines, piece.number
+    for reader, calls in batches:
+        for call in calls:
+            call.source = number
+        spool.write(encode(calls))
+        piece.reading.kept += len(calls)
+        piece.lines, piece.has_content_ids = reader.line, reader.has_content_ids
+
+
+def _cut(file: File, stretch: Stretch) -> Document:
+    with file.open() as stream:
+        stream.seek(stretch.start)
+        content = stream.read(stretch.end - stretch.start)
+    return Document(file.name, lambda: io.BytesIO(content), b"")
+
+
+def send(stream: IO[bytes], message: object) -> None:
+    data = msgspec.msgpack.encode(message)
+    stream.write(len(data).to_bytes(8))
+    stream.write(data)
+    stream.flush()
+
+
+def receive(stream: IO[bytes]) -> bytes:
+    """The next message; empty once the other side has gone."""
+    return stream.read(int.from_bytes(stream.read(8)))
+
+
+if __name__ == "__main__":
+    gc.freeze()
+    gc.set_threshold(100_000)
+    while message := receive(sys.stdin.buffer):
+        send(sys.stdout.buffer, run_job(msgspec.msgpack.decode(message, type=Job)))

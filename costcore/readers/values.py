@@ -1,0 +1,116 @@
+"""Single values as logs spell them: times, amounts and labels."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal, InvalidOperation
+from typing import Annotated
+
+import msgspec
+
+from costcore.calls import MAX_TOKENS
+from costcore.errors import BadRow
+from costcore.money import to_units
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=MAX_TOKENS)]
+Moment = int | float | str
+
+MAX_LABEL = 200
+MAX_AMOUNT = 9_000_000  # what a 64-bit count of 1e-12 holds
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_YEAR_2000, _YEAR_2100 = 946_684_800, 4_102_444_800
+_OFFSET_AFTER_ZONE_NAME = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\s*\([A-Za-z ]+\)$")
+_NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d{2})\b")
+
+
+def microseconds(value: Moment | datetime | None) -> int | None:
+    """A time in Unix seconds, milli-, micro- or nanoseconds, or as text. One with no zone is UTC."""
+    if type(value) is int and _YEAR_2000 <= value < _YEAR_2100:
+        return value * 1_000_000
+    if not value:
+        return None
+    if isinstance(value, str):
+        try:
+            value = datetime.fromisoformat(value) if value[4:5] == "-" or len(value) == 8 else float(value)
+        except ValueError:
+            value = _spelled_time(str(value))
+    if isinstance(value, datetime):
+        micros = ((value if value.tzinfo else value.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND
+        if _YEAR_2000 <= micros // 1_000_000 < _YEAR_2100:
+            return micros
+        if micros <= 0:
+            return None  # how Go, .NET and databases write a time that was never set
+    else:
+        for per_second in (1, 10**3, 10**6, 10**9):
+            if _YEAR_2000 <= value / per_second < _YEAR_2100:
+                return round(value * 1_000_000 / per_second)
+    raise BadRow("the time is not between the years 2000 and 2100")
+
+
+def day_comes_first(text: str) -> bool | None:
+    """What a date such as 13/02/2026 shows about the order of day and month; None where it shows nothing."""
+    if match := _NUMERIC_DATE.match(text):
+        if int(match[1]) > 12 or (match[2] == "." and int(match[3]) <= 12):
+            return True
+        if int(match[3]) > 12:
+            return False
+    return None
+
+
+def is_ambiguous_date(text: str) -> bool:
+    match = _NUMERIC_DATE.match(text)
+    return match is not None and int(match[1]) != int(match[3]) and day_comes_first(text) is None
+
+
+def with_year_first(text: str, day_first: bool) -> str:
+    """`02/01/2026 10:00` as `2026-01-02 10:00`. Any other text comes back as it is."""
+    if not (match := _NUMERIC_DATE.match(text)):
+        return text
+    day, month = (match[1], match[3]) if day_first else (match[3], match[1])
+    return f"{'20' * (len(match[4]) == 2)}{match[4]}-{month:0>2}-{day:0>2}{text[match.end() :]}"
+
+
+def _spelled_time(text: str) -> datetime:
+    from dateutil import parser
+
+    text = text.strip()
+    if is_ambiguous_date(text):
+        raise BadRow("the date could have its day or its month first; write it as YYYY-MM-DD")
+    # dateutil reads GMT+2 as POSIX does, two hours behind, which is not what any log means by it.
+    text = _OFFSET_AFTER_ZONE_NAME.sub("", with_year_first(text, bool(day_comes_first(text))))
+    try:
+        moment = parser.parse(text[:80], default=datetime(1971, 1, 1), tzinfos=_zone_offset)
+    except (ValueError, OverflowError):
+        raise BadRow("the time cannot be read as a date") from None
+    return moment
+
+
+def _zone_offset(name: str | None, offset: int | None) -> int:
+    if name and offset is None:
+        raise BadRow("the time names its zone by an abbreviation; write an offset such as +01:00")
+    return offset or 0
+
+
+def amount(value: Decimal | float | str | None) -> int | None:
+    """An amount of money in units of 1e-12."""
+    if value is None or value == "":
+        return None
+    try:
+        number = Decimal(str(value))
+    except InvalidOperation:
+        raise BadRow("the cost is not a number") from None
+    if not number.is_finite() or number.copy_abs() > MAX_AMOUNT:
+        raise BadRow(f"the cost is not a number within {MAX_AMOUNT:,} of zero")
+    return to_units(number)
+
+
+def label(value: object) -> str | None:
+    """A name to group by. Objects, long text and text of several lines may be prompts, and are dropped."""
+    if type(value) is str:
+        return value if 0 < len(value) <= MAX_LABEL and "\n" not in value else None
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        return str(value).removesuffix(".0")
+    return None
