@@ -1,0 +1,1 @@
+"""Usage, counted once: read afresh from files, or kept in a workspace."""

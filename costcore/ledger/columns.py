@@ -1,0 +1,80 @@
+"""The ledger's columns, which are the fields of a Call, and the dimensions that people group by."""
+
+import msgspec
+
+from costcore.calls import Call
+from costcore.errors import CostcoreError
+from costcore.ledger.sql import literal
+
+_SQL_TYPES: dict[object, str] = {
+    int: "BIGINT",
+    int | None: "BIGINT",
+    bool: "BOOLEAN",
+    float | None: "DOUBLE",
+    dict[str, str] | None: "MAP(VARCHAR, VARCHAR)",
+}
+_FIELDS = msgspec.structs.fields(Call)
+
+TYPES = {field.name: _SQL_TYPES.get(field.type, "VARCHAR") for field in _FIELDS}
+DEFAULTS = {
+    field.name: f"{'NULL' if field.default is None else repr(field.default)}::{TYPES[field.name]}" for field in _FIELDS
+}
+
+PERIODS = {
+    "hour": "date_trunc('hour', local_time)",
+    "day": "day",
+    "week": "date_trunc('week', day)::DATE",
+    "month": "strftime(day, '%Y-%m')",
+}
+LOGGED_DIMENSIONS = (
+    "feature",
+    "stage",
+    "model",
+    "user",
+    "team",
+    "tenant",
+    "project",
+    "branch",
+    "session",
+    "subagent",
+    "turn",
+    "request",
+    "task",
+    "attempt",
+    "retry_reason",
+    "outcome",
+    "effort",
+    "prompt_version",
+    "experiment",
+    "arm",
+    "model_alias",
+    "service_tier",
+    "region",
+)
+_DERIVED = {
+    "attempt": "attempt::VARCHAR",
+    "service_tier": "coalesce(service_tier, 'standard')",
+    "provider": "coalesce(provider, maker)",
+    "source": "source_name(source)",
+    "format": "source_format(source)",
+}
+DIMENSIONS = (*LOGGED_DIMENSIONS, "provider", "source", "format")
+TAG_PREFIX = "tags."
+
+
+def with_default(column: str) -> str:
+    default = DEFAULTS[column]
+    return f'"{column}"' if default.startswith("NULL") else f'coalesce("{column}", {default})'
+
+
+def dimension_sql(name: str) -> str:
+    """The expression for a period, a dimension, or a user's own key (`tags.customer`)."""
+    if name.startswith(TAG_PREFIX):
+        return f"tags[{literal(name.removeprefix(TAG_PREFIX))}]"
+    if name not in PERIODS and name not in DIMENSIONS:
+        raise CostcoreError(f"No dimension is called {name}. Choose from: {', '.join((*PERIODS, *DIMENSIONS))}.")
+    return PERIODS.get(name) or _DERIVED.get(name) or f'"{name}"'
+
+
+def dimension_label(name: str) -> str:
+    return name.removeprefix(TAG_PREFIX).replace("_", " ").capitalize()

@@ -1,0 +1,82 @@
+"""Which calls a page or a report is about, and the time zone that its days are in."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+from costcore.errors import CostcoreError
+from costcore.ledger.columns import dimension_sql
+from costcore.ledger.sql import literal
+
+_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Filters:
+    """`since` and `until` are both included. In `where`, None stands for calls that lack the dimension."""
+
+    since: date | None = None
+    until: date | None = None
+    tz: str = "UTC"
+    where: tuple[tuple[str, tuple[str | None, ...]], ...] = ()
+
+    def __post_init__(self) -> None:
+        zone(self.tz)
+        if self.since and self.until and self.since > self.until:
+            raise CostcoreError(f"The period starts on {self.since}, after its end on {self.until}.")
+
+    def dates_sql(self) -> str:
+        conditions = ["true"]
+        if self.since:
+            conditions.append(f"time >= {start_of_day(self.since, self.tz)}")
+        if self.until:
+            conditions.append(f"time < {start_of_day(min(self.until, date(2200, 1, 1)) + timedelta(days=1), self.tz)}")
+        return " AND ".join(conditions)
+
+    def dimensions_sql(self) -> str:
+        return " AND ".join(["true", *(one_of(dimension_sql(name), values) for name, values in self.where)])
+
+
+def one_of(expression: str, values: tuple[str | None, ...]) -> str:
+    listed = ", ".join(literal(value) for value in values if value is not None) or "NULL"
+    return f"({expression} IN ({listed}){f' OR {expression} IS NULL' if None in values else ''})"
+
+
+@lru_cache(maxsize=64)
+def zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        for known in available_timezones():
+            if known.lower() == name.lower():
+                return ZoneInfo(known)
+        raise CostcoreError(f"No time zone is called {name}. Use a name such as Europe/Berlin or UTC.") from None
+
+
+def start_of_day(day: date, tz: str = "UTC") -> int:
+    """In microseconds since 1970."""
+    return int(datetime.combine(day, time(), zone(tz)).timestamp()) * 1_000_000
+
+
+@lru_cache(maxsize=64)
+def offset_sql(tz: str, first: int, last: int) -> str:
+    """The zone's offset in microseconds at `time`. A CASE over its changes is ten times quicker than DuckDB's zones."""
+
+    def offset(second: int) -> int:
+        return int(
+            (datetime.fromtimestamp(second, UTC).astimezone(zone(tz)).utcoffset() or timedelta()).total_seconds()
+        )
+
+    branches = []
+    for start in range(first // 1_000_000, last // 1_000_000 + 1, _DAY):
+        before, low, high = offset(start), start, start + _DAY
+        if offset(high) != before:
+            while high - low > 1:
+                middle = (low + high) // 2
+                low, high = (middle, high) if offset(middle) == before else (low, middle)
+            branches.append(f"WHEN time < {high * 1_000_000} THEN {before * 1_000_000}")
+    final = offset(last // 1_000_000) * 1_000_000
+    if not branches:
+        return str(final)
+    return f"CASE {' '.join(branches)} ELSE {offset(start + _DAY) * 1_000_000} END"

@@ -1,0 +1,144 @@
+"""The ledger: every call once, as a view in a database of its own."""
+
+import time
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from costcore.calls import Call, Problem
+from costcore.ledger import loading
+from costcore.ledger.columns import LOGGED_DIMENSIONS, TYPES, with_default
+from costcore.ledger.sources import Source
+from costcore.ledger.sql import Connection, connect, create_table, file_name, parquet
+from costcore.readers.files import File
+from costcore.readers.reader import Reading
+from costcore.readers.saved_ledger import FORMAT_KEY, LEDGER_FORMAT
+from costcore.readers.workers import Progress, Spool, read_files
+
+# Totals need none of these, and a report that does not group by them is quicker without.
+_DETAILS = {*LOGGED_DIMENSIONS, "tags", "latency_ms", "score", "output_after_cancel", "previous_id", "miss_reason"}
+_DETAILS |= {"missed_tokens", "book_version", "bill_item"}
+_DETAILS -= {"model", "service_tier", "region"}
+_MAX_SPOOL_IN_MEMORY = 2**29
+
+
+def scratch_folder() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="costcore-", ignore_cleanup_errors=True)
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+def stored_entries(parts: Sequence[Path]) -> str:
+    """The rows of Parquet parts, each with an `entry` number that holds while parts are only appended."""
+    if not parts:
+        return f"(SELECT *, 0::BIGINT AS entry FROM ({loading.no_rows()}))"
+    return f"(SELECT *, (file_index::BIGINT << 40) + file_row_number AS entry FROM {parquet(parts)})"
+
+
+@dataclass
+class Ledger:
+    """`entries` has every stored row, `copies` the entries that restate another, and `counted` the rest."""
+
+    connection: Connection
+    sources: list[Source]
+    entries: str
+    copies: str | None = None
+    scratch: TemporaryDirectory[str] | None = field(default=None, repr=False)
+
+    @property
+    def counted(self) -> str:
+        return f"(FROM {self.entries} ANTI JOIN {self.copies} USING (entry))" if self.copies else self.entries
+
+    @cached_property
+    def threaded(self) -> str:
+        """`counted`, where each chain of `previous_response_id` is one session."""
+        with self.connection.cursor() as cursor:
+            if not cursor.execute(f"SELECT 1 FROM {self.entries} WHERE previous_id IS NOT NULL LIMIT 1").fetchall():
+                return self.counted
+            _find_chains(cursor, self.counted)
+        return f"""(
+            SELECT calls.* REPLACE (coalesce(calls.session, chains.session) AS session)
+            FROM {self.counted} AS calls LEFT JOIN chains USING (id))"""
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [problem for source in self.sources for problem in source.problems()]
+
+    def copies_by_source(self) -> dict[int, int]:
+        if not self.copies:
+            return {}
+        query = f"SELECT source, count(*) FROM {self.entries} SEMI JOIN {self.copies} USING (entry) GROUP BY ALL"
+        with self.connection.cursor() as cursor:
+            return dict(cursor.execute(query).fetchall())
+
+    def save(self, path: Path) -> None:
+        """Write a file that imports again as the same calls."""
+        with self.connection.cursor() as cursor:
+            cursor.execute(
+                f"""COPY (SELECT * EXCLUDE (entry, source) FROM {self.counted}) TO {file_name(path)}
+                (FORMAT parquet, COMPRESSION zstd, KV_METADATA {{{FORMAT_KEY}: '{LEDGER_FORMAT}'}})"""
+            )
+
+
+def read_ledger(files: list[File], progress: Progress | None = None, only: Collection[str] | None = None) -> Ledger:
+    """Read files afresh, storing nothing. With `only`, the ledger holds what totals need and those dimensions."""
+    scratch = scratch_folder()
+    spool = read_files(files, Path(scratch.name), progress)
+    return ledger_of_spool(spool, scratch, only)
+
+
+def ledger_of_spool(spool: Spool, scratch: TemporaryDirectory[str], only: Collection[str] | None = None) -> Ledger:
+    folder, imported = Path(scratch.name), now()
+    connection = connect(folder / "spill")
+    sources = [Source(number, log.reading, imported=imported) for number, log in enumerate(spool.logs)]
+    columns = set(TYPES)
+    if only is not None:
+        columns -= _DETAILS - {name.partition(".")[0] for name in only} - {"previous_id" * ("session" in only)}
+    rows = loading.spooled_rows(connection, spool, sources, columns)
+    size = sum(path.stat().st_size for path in spool.paths)
+    if size < _MAX_SPOOL_IN_MEMORY / (8 if only is None else 1):
+        connection.execute(f"CREATE TABLE stored AS {rows}")
+        source, entry = "stored", "rowid AS entry"
+    else:
+        connection.execute(f"COPY ({rows}) TO {file_name(folder / 'stored.parquet')}")
+        source, entry = parquet([folder / "stored.parquet"]), "file_row_number AS entry"
+    for path in spool.paths:
+        path.unlink()
+    connection.execute(f"CREATE VIEW entries AS {loading.with_all_columns(source, columns, entry)}")
+    found = connection.execute(f"CREATE TABLE copies AS {loading.copies('entries')}").fetchall()[0][0]
+    return Ledger(connection, sources, "entries", "copies" if found else None, scratch)
+
+
+def ledger_of_calls(calls: Iterable[Call], connection: Connection | None = None) -> Ledger:
+    """A ledger of calls made in code, taken as they are. One with no time is dated now, and marked."""
+    connection = connection or connect()
+    create_table(connection, "given", TYPES, list(calls))
+    special = {"time": f"coalesce(time, {now()})", "undated": "time IS NULL", "id": "coalesce(id, rowid::VARCHAR)"}
+    columns = ", ".join(f'{special.get(name) or with_default(name)} AS "{name}"' for name in TYPES)
+    connection.execute(f"CREATE OR REPLACE VIEW entries AS SELECT {columns}, rowid AS entry FROM given")
+    return Ledger(connection, [Source(0, Reading("calls"))], "entries")
+
+
+def _find_chains(cursor: Connection, calls: str) -> None:
+    """Point each response at its chain's first, doubling the distance jumped in every round."""
+    cursor.execute(f"""
+        CREATE OR REPLACE TABLE links AS
+        SELECT id, previous_id AS root FROM {calls} WHERE previous_id IS NOT NULL AND step = 0""")
+    for _ in range(24):  # enough for a chain of 16 million, and the end for one that loops
+        moved = cursor.execute("""
+            UPDATE links SET root = earlier.root FROM links AS earlier
+            WHERE links.root = earlier.id AND links.root != earlier.root""").fetchall()
+        if not moved[0][0]:
+            break
+    cursor.execute(f"""
+        CREATE OR REPLACE TABLE chains AS
+        WITH members AS (FROM links UNION SELECT root, root FROM links)
+        SELECT id, any_value(session) AS session FROM (
+            SELECT id, coalesce(min(session) OVER (PARTITION BY root), root) AS session
+            FROM members LEFT JOIN (SELECT id, session FROM {calls} WHERE step = 0) USING (id))
+        GROUP BY id;
+        DROP TABLE links""")

@@ -1,0 +1,28 @@
+"""A source is one file that was read, with how the reading went."""
+
+import msgspec
+
+from costcore.calls import Problem
+from costcore.readers.reader import Reading
+
+
+class Source(msgspec.Struct, omit_defaults=True):
+    number: int
+    reading: Reading
+    origin: str = ""  # the path or upload that it came from; an archive's members share one
+    member: str = ""  # its name inside the archive
+    stamp: str = ""
+    imported: int = 0  # microseconds since 1970
+
+    @property
+    def name(self) -> str:
+        return self.reading.name
+
+    def problems(self) -> list[Problem]:
+        reading = self.reading
+        if reading.refusal:
+            return [Problem(self.name, None, reading.refusal)]
+        problems = [Problem(self.name, line, reason) for line, reason in reading.problems]
+        if unlisted := reading.problem_count - len(problems):
+            problems.append(Problem(self.name, None, f"{unlisted:,} more problems are not listed"))
+        return problems

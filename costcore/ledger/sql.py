@@ -1,0 +1,52 @@
+"""The DuckDB connection, and the few ways that values get into SQL."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import duckdb
+import msgspec
+
+Connection = duckdb.DuckDBPyConnection
+
+MEMORY_LIMIT = "900MB"
+
+
+def connect(scratch: Path | str = "") -> Connection:
+    """An in-memory database that spills to `scratch` and never fetches an extension."""
+    return duckdb.connect(
+        config={
+            "memory_limit": MEMORY_LIMIT,
+            "temp_directory": str(scratch),
+            "autoinstall_known_extensions": False,
+            "preserve_insertion_order": False,
+            "python_enable_replacements": False,
+        }
+    )
+
+
+def literal(text: object) -> str:
+    """Any text as a SQL string. All that comes from a log or a user goes through here."""
+    return "('" + str(text).replace("'", "''").replace("\0", "' || chr(0) || '") + "')"
+
+
+def file_name(path: Path) -> str:
+    """A path as a SQL string, for COPY."""
+    return literal(path)[1:-1]
+
+
+def file_list(paths: Iterable[Path]) -> str:
+    """Paths as a SQL list, with the characters that DuckDB would take for a pattern made plain."""
+    escapes = {ord(mark): f"[{mark}]" for mark in "[*?"}
+    return "[" + ", ".join(literal(str(path).translate(escapes)) for path in paths) + "]"
+
+
+def parquet(paths: Iterable[Path]) -> str:
+    return f"read_parquet({file_list(paths)}, hive_partitioning = false)"
+
+
+def create_table(connection: Connection, name: str, columns: Mapping[str, str], records: object) -> None:
+    """Make a table from a list of records or dicts. JSON is the quickest way in that does not import pandas."""
+    connection.execute(
+        f"CREATE OR REPLACE TABLE {name} AS SELECT unnest(row) FROM (SELECT unnest(from_json(?, ?)) AS row)",
+        [msgspec.json.encode(records).decode(), msgspec.json.encode([columns]).decode()],
+    )
