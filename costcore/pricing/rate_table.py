@@ -1,0 +1,119 @@
+"""The rate table: a line for each name in use, period, prompt-size tier and service tier."""
+
+from collections.abc import Iterable, Iterator
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Any, NamedTuple
+
+from costcore.pricing.books import FOREVER, LIFETIME_SECONDS, Fees
+from costcore.pricing.prices import Listing, Prices
+from costcore.pricing.rates import RATE_NAMES, rate_card, service_tier_of, tiers_of, week_spans
+
+FEE_NAMES = Fees.__struct_fields__
+BASE_RATES = {f"base_{name}": name for name in RATE_NAMES}
+
+# A rate is held in 1e-18 dollar a token, a million times finer than an amount, so that no discount is rounded.
+FINE = 10**6
+
+
+class Terms(NamedTuple):
+    """What, beside its time and size, decides the rates of a call."""
+
+    model: str
+    provider: str | None = None
+    service_tier: str | None = None
+    region: str | None = None
+
+
+COLUMNS = {
+    "rate_line": "INTEGER",
+    **dict.fromkeys((f"for_{name}" for name in Terms._fields), "VARCHAR"),
+    **dict.fromkeys(("starts", "ends", "above", "up_to", "from_minute", "to_minute", "most_tokens"), "BIGINT"),
+    **dict.fromkeys((f"{name}_rate" for name in (*RATE_NAMES, *BASE_RATES)), "BIGINT"),
+    **dict.fromkeys((f"{name}_fee" for name in FEE_NAMES), "BIGINT"),
+    **dict.fromkeys(("priced_model", "maker", "book", "version", "description", "assumption"), "VARCHAR"),
+    **dict.fromkeys(("threshold", "longest_prompt", "cache_minimum", "cache_block", "cache_min_growth"), "BIGINT"),
+    **dict.fromkeys(("cache_seconds", "cache_long_seconds"), "BIGINT"),
+    **dict.fromkeys(("caches", "cache_automatic", "cache_best_effort", "paid_writes"), "BOOLEAN"),
+}
+
+
+def rate_lines(prices: Prices, terms: Iterable[Terms]) -> list[dict[str, Any]]:
+    lines = [
+        line
+        for each in terms
+        for listing in prices.listings(each.model, each.provider)
+        for line in _lines(listing, each)
+    ]
+    for number, line in enumerate(lines):
+        line["rate_line"] = number
+    return lines
+
+
+def per_million(rate: int) -> Decimal:
+    """A rate of the table in dollars per million tokens."""
+    return Decimal(rate).scaleb(-12)
+
+
+def _fine(rate: Decimal) -> int:
+    return min(int(rate.scaleb(12).to_integral_value(ROUND_HALF_UP)), FOREVER)
+
+
+def _lines(listing: Listing, terms: Terms) -> Iterator[dict[str, Any]]:
+    model, period = listing.model, listing.period
+    tier_name, region = terms.service_tier or listing.service_tier, terms.region or listing.region
+    service = service_tier_of(model, period, tier_name)
+    uplift = model.regions.get(region or "", Decimal(1))
+    times = uplift * listing.times
+    tiers, fees, cache = tiers_of(model, period), period.fees or model.fees, model.cache
+    seconds = sorted(LIFETIME_SECONDS[lifetime] for lifetime in cache.lifetimes) if cache else [None]
+    shared = {
+        **{f"for_{name}": value for name, value in terms._asdict().items()},
+        **{f"{name}_fee": int((getattr(fees, name) or 0) * listing.times * 10**9) for name in FEE_NAMES},
+        "starts": listing.start,
+        "ends": listing.end,
+        "priced_model": listing.name,
+        "maker": listing.maker,
+        "book": listing.book.name,
+        "version": str(listing.book.version),
+        "assumption": f"{listing.name} has no {tier_name} rate, so its standard rates are used"
+        if tier_name and not service
+        else None,
+        "threshold": tiers[0].above if tiers else None,
+        "longest_prompt": model.longest_prompt,
+        "caches": cache is not None,
+        "cache_automatic": cache and cache.automatic,
+        "cache_best_effort": cache and cache.best_effort,
+        "cache_minimum": cache and cache.minimum,
+        "cache_block": cache and cache.block,
+        "cache_min_growth": cache and cache.min_growth,
+        "cache_seconds": seconds[0],
+        "cache_long_seconds": seconds[-1],
+        "paid_writes": period.cache_write is not None,
+    }
+    edges = [-1, *(tier.above for tier in tiers), FOREVER]
+    for from_minute, to_minute, hours in week_spans(period):
+        base = rate_card(period, hours, None, service)
+        for tier, above, up_to in zip([None, *tiers], edges, edges[1:], strict=False):
+            card = rate_card(period, hours, tier, service) if tier else base
+            rates = {f"{name}_rate": _fine(rate * times) for name, rate in card.items()}
+            rates |= {f"{column}_rate": _fine(base[name] * times) for column, name in BASE_RATES.items()}
+            notes = (
+                listing.name,
+                period.start and f"from {period.start}",
+                tier and f"prompt above {tier.above:,}",
+                service and tier_name,
+                hours and f"{', '.join(hours.utc)} UTC",
+                uplift != 1 and f"region {region} ×{uplift}",
+                listing.adjusted_by and f"×{listing.times} by {listing.adjusted_by}",
+            )
+            yield {
+                **shared,
+                **rates,
+                "above": above,
+                "up_to": up_to,
+                "from_minute": from_minute,
+                "to_minute": to_minute,
+                # A row whose cost could pass a 64-bit integer, some four million dollars, is left unpriced.
+                "most_tokens": min(FOREVER * FINE // max(1, *rates.values()), FOREVER),
+                "description": ", ".join(str(note) for note in notes if note),
+            }
