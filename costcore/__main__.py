@@ -1,0 +1,3 @@
+from costcore.cli import main
+
+main(prog_name="costcore")

@@ -1,0 +1,21 @@
+"""What a total leaves out or assumes, in sentences to show beside it."""
+
+from costcore.analysis.totals import Totals, assumptions, unpriced_models
+from costcore.pricing.costs import Costs
+from costcore.wording import counted
+
+
+def caveats(costs: Costs, total: Totals) -> list[str]:
+    found = []
+    if total["unpriced_calls"]:
+        names = [row["model"] or "no model named" for row in unpriced_models(costs)]
+        listed = ", ".join(names[:5]) + (" and more" if len(names) > 5 else "")
+        found.append(f"No book has a price for {counted(total['unpriced_calls'], 'call')}: {listed}.")
+    if total["unknown_usage_calls"]:
+        found.append(
+            f"Usage is unknown for {counted(total['unknown_usage_calls'], 'call')}, which may have been billed."
+        )
+    if total["undated_calls"]:
+        day = costs.priced.as_of or "the day of import"
+        found.append(f"The prices of {day} apply to {counted(total['undated_calls'], 'call')} with no date.")
+    return found + [f"{assumption}." for assumption in assumptions(costs)]

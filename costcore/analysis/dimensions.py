@@ -1,0 +1,36 @@
+"""Which dimensions a ledger has, their values, and the days that it covers."""
+
+from datetime import date
+
+from costcore.ledger.columns import LOGGED_DIMENSIONS, TAG_PREFIX, dimension_sql
+from costcore.pricing.costs import Costs
+
+MAX_VALUES = 300
+MAX_TAG_KEYS = 40
+
+
+def dimensions_present(costs: Costs) -> list[str]:
+    """Those that some call of the whole ledger has a value for, then the user's own keys."""
+    counts = ", ".join(f'count("{name}") AS "{name}"' for name in (*LOGGED_DIMENSIONS, "tags"))
+    filled = costs.row(f"SELECT {counts} FROM {costs.priced.usage}")
+    present = [name for name in LOGGED_DIMENSIONS if filled[name] or name == "model"] + ["provider", "source", "format"]
+    if not filled["tags"]:
+        return present
+    keys = costs.rows(f"""
+        SELECT key FROM (SELECT unnest(map_keys(tags)) AS key FROM {costs.priced.usage})
+        GROUP BY key ORDER BY count(*) DESC, key LIMIT {MAX_TAG_KEYS}""")
+    return present + [TAG_PREFIX + row["key"] for row in keys]
+
+
+def dimension_values(costs: Costs, dimension: str) -> list[str | None]:
+    """The dearest values under the filter."""
+    query = f"""
+        SELECT {dimension_sql(dimension)} AS value FROM calls
+        GROUP BY ALL ORDER BY sum(spend_usd) DESC, value LIMIT {MAX_VALUES}"""
+    return [row["value"] for row in costs.rows(query)]
+
+
+def days_covered(costs: Costs) -> tuple[date, date] | None:
+    """The first and last day that has usage under the filter."""
+    row = costs.row("SELECT min(day) AS first, max(day) AS last FROM calls")
+    return (row["first"], row["last"]) if row["first"] else None

@@ -1,0 +1,63 @@
+"""What all charts share: one colour a bucket, a plain layout, and names that stay text."""
+
+import html
+from collections.abc import Iterable
+from typing import Any
+
+import plotly.graph_objects as go
+
+from costcore.wording import shortened
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart, and which reads on white and on near-black.
+SLICE_COLOURS = {
+    "fresh_input": "#1679BA",
+    "cache_read": "#009E73",
+    "cache_write": "#E69F00",
+    "output": "#D55E00",
+    "reasoning": "#CC79A7",
+    "fees": "#56B4E9",
+    "unexplained": "#98A2B0",
+}
+
+# For anything that is not a bucket: models, features, strategies. From Paul Tol's schemes, so that none is a bucket's.
+SERIES_COLOURS = ("#6F63C9", "#44AA99", "#CC6677", "#999933", "#88CCEE", "#AA4499", "#C9A66B", "#7C8796")
+ACCENT = SERIES_COLOURS[0]
+MUTED = "#8A94A3"
+WORSE, BETTER = "#CC6677", "#44AA99"
+
+NOT_SET = "(not set)"
+
+
+def label(name: object, length: int = 32) -> str:
+    """A name from a log, for an axis, a legend or a hover. Plotly would read tags, `$x$` and `%{x}` in it."""
+    if name is None or name != name:
+        return NOT_SET
+    return html.escape(shortened(str(name), length), quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
+
+
+def labels(names: Iterable[object], length: int = 32) -> list[str]:
+    """Labels that stay distinct where shortening would make two equal and Plotly would merge them."""
+    seen: dict[str, int] = {}
+    distinct = []
+    for text in (label(name, length) for name in names):
+        seen[text] = seen.get(text, -1) + 1
+        distinct.append(text + "\u200b" * seen[text])
+    return distinct
+
+
+def floats(values: Iterable[Any]) -> list[float | None]:
+    """Exact amounts become floats only here, to be drawn."""
+    return [None if value is None else float(value) for value in values]
+
+
+def dollar_axis(title: str = "Spend (USD)", **others: Any) -> dict[str, Any]:
+    return {"title": {"text": title}, "tickprefix": "$", "tickformat": ",~r", "rangemode": "tozero", **others}
+
+
+def figure(traces: list[dict[str, Any]], height: int = 340, **layout: Any) -> go.Figure:
+    """Traces and layout are plain dicts, unvalidated: Plotly's checks cost more than the query behind a chart."""
+    for axis in ("xaxis", "yaxis"):
+        layout[axis] = {"automargin": True, "zeroline": False, **layout.get(axis, {})}
+    legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
+    shared = {"height": height, "margin": {"l": 8, "r": 16, "t": 16, "b": 8}, "legend": legend}
+    return go.Figure({"data": traces, "layout": shared | layout}, _validate=False)

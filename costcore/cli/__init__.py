@@ -1,0 +1,38 @@
+"""The `costcore` command. Each subcommand is a module with a `command`, imported only when it runs."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from costcore.errors import CostcoreError
+
+COMMANDS = ("dashboard", "report", "simulate", "cache", "replay", "review", "prices")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"costcore.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or args[0] not in (*COMMANDS, "--help", "-h", "--version"):
+            args = ["dashboard", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CostcoreError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="costcore")
+def main() -> None:
+    """See what your LLM usage cost, why, and what would be cheaper.
+
+    With no command, `costcore [PATH...]` opens the dashboard.
+    """

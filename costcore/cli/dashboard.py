@@ -1,0 +1,81 @@
+"""`costcore [PATH...]`: open the dashboard."""
+
+import os
+import socket
+import webbrowser
+from datetime import date
+from importlib import import_module
+from pathlib import Path
+from threading import Thread, Timer
+
+import click
+
+from costcore.cli.options import as_of_option, load, paths_argument, pricebook_option, workspace_option
+from costcore.errors import CostcoreError
+from costcore.ledger.filters import zone
+from costcore.opening import Request
+from costcore.places import WORKSPACE_VARIABLE, user_workspace
+from costcore.pricing.prices import Prices
+
+_FIRST_PORT = 8501
+
+
+@click.command("dashboard")
+@paths_argument
+@click.option("--port", type=click.IntRange(1, 65535), help=f"Default: the first free one from {_FIRST_PORT}.")
+@click.option("--no-browser", is_flag=True, help="Do not open a browser tab.")
+@click.option(
+    "--address",
+    default="127.0.0.1",
+    show_default=True,
+    envvar="STREAMLIT_SERVER_ADDRESS",
+    help="Where to listen. Off this machine, each visitor gets a private workspace unless sign-in is set up.",
+)
+@click.option("--tz", default="UTC", show_default=True, help="The time zone that the filter bar starts with.")
+@as_of_option
+@pricebook_option
+@workspace_option
+def command(
+    paths: tuple[Path, ...],
+    port: int | None,
+    no_browser: bool,
+    address: str,
+    tz: str,
+    as_of: date | None,
+    pricebooks: tuple[Path, ...],
+    workspace: Path | None,
+) -> None:
+    """Open the dashboard, after importing PATHS into the workspace. This is the default command."""
+    Thread(target=import_module, args=("pandas",), daemon=True).start()  # the first page needs it
+    folder = (workspace or user_workspace()).absolute()
+    os.environ[WORKSPACE_VARIABLE] = str(folder)
+    port, tz = _free_port(address, port), zone(tz).key
+    Prices.from_files(pricebooks)
+    if paths:
+        load(Request(paths, folder))
+
+    from costcore.ui.server import serve
+    from costcore.ui.session import Launch
+
+    Launch.pricebooks, Launch.as_of, Launch.tz = pricebooks, as_of, tz
+
+    def open_browser() -> None:
+        if not no_browser:
+            host = "localhost" if address in ("0.0.0.0", "::", "::1") else address
+            Timer(0.2, webbrowser.open, [f"http://{host}:{port}"]).start()
+
+    serve(address, port, open_browser)
+
+
+def _free_port(address: str, wanted: int | None) -> int:
+    reason = None
+    for port in [wanted] if wanted else range(_FIRST_PORT, _FIRST_PORT + 100):
+        try:
+            socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET).close()
+        except OSError as error:
+            reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        else:
+            return port
+    raise CostcoreError(
+        f"Cannot listen on {address}, port {wanted or _FIRST_PORT}: {reason}. Choose another with --port."
+    )

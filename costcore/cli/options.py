@@ -1,0 +1,99 @@
+"""The options that the analysis commands share, and opening what they name."""
+
+import sys
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from datetime import date, datetime
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from costcore.cli.output import warn
+from costcore.opening import Request, open_costs
+from costcore.places import WORKSPACE_VARIABLE
+from costcore.pricing.costs import Costs
+from costcore.readers.workers import Progress
+
+Command = Callable[..., None]
+
+_PROBLEMS_SHOWN = 10
+
+
+def day_option(name: str, help: str) -> Callable[[Command], Command]:
+    def as_date(_: click.Context, __: click.Parameter, value: datetime | None) -> date | None:
+        return value.date() if value else None
+
+    spellings = click.DateTime(["%Y-%m-%d", "%Y%m%d", "%Y/%m/%d"])
+    return click.option(name, type=spellings, metavar="YYYY-MM-DD", callback=as_date, help=help)
+
+
+paths_argument = click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "json", "csv"], case_sensitive=False),
+    default="table",
+    help="How to print the result.",
+)
+workspace_option = click.option(
+    "--workspace",
+    type=click.Path(path_type=Path, file_okay=False),
+    envvar=WORKSPACE_VARIABLE,
+    help=f"Import PATHS into this workspace, then read it. Also {WORKSPACE_VARIABLE}.",
+)
+pricebook_option = click.option(
+    "--pricebook",
+    "pricebooks",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="A price book of your own. May be repeated; a later one wins.",
+)
+as_of_option = day_option("--as-of", "The date whose prices apply to calls that have no date. Default: their import.")
+
+
+def reads_logs(command: Command) -> Command:
+    """Give a command the common options, as its arguments `request` and `output_format`."""
+
+    @paths_argument
+    @format_option
+    @day_option("--since", "The first day to include.")
+    @day_option("--until", "The last day to include.")
+    @click.option("--tz", default="UTC", show_default=True, help="The time zone of days, such as Europe/Berlin.")
+    @as_of_option
+    @pricebook_option
+    @workspace_option
+    @wraps(command)
+    def with_request(**options: Any) -> None:
+        command(request=Request(**{name: options.pop(name) for name in Request.__dataclass_fields__}), **options)
+
+    return with_request
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc="Reading", unit="B", unit_scale=True, delay=0.5, leave=False) as bar:
+
+        def advance(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield advance
+
+
+def load(request: Request, only: Collection[str] | None = None) -> Costs:
+    """Open the request's calls, with progress and problems on standard error."""
+    with progress_bar() as progress:
+        costs = open_costs(request, progress, only)
+    problems = costs.priced.ledger.problems
+    for problem in problems[:_PROBLEMS_SHOWN]:
+        warn(f"{problem.file}{f', line {problem.line}' if problem.line else ''}: {problem.reason}")
+    if len(problems) > _PROBLEMS_SHOWN:
+        warn(f"{len(problems) - _PROBLEMS_SHOWN:,} more problems; `costcore report --format json` lists them")
+    return costs

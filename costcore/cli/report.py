@@ -1,0 +1,59 @@
+"""`costcore report`: totals and a breakdown."""
+
+import click
+
+from costcore.analysis.caveats import caveats
+from costcore.analysis.totals import Totals, added_up, breakdown, dimension_named, is_unreported
+from costcore.calls import BUCKETS
+from costcore.cli.options import load, reads_logs
+from costcore.cli.output import print_csv, print_json, print_table, warn
+from costcore.errors import CostcoreError
+from costcore.ledger.columns import DIMENSIONS, PERIODS, TAG_PREFIX, dimension_label
+from costcore.money import money
+from costcore.opening import Request
+from costcore.wording import counted
+
+
+@click.command("report")
+@click.option("--by", default="model", show_default=True, help="Dimensions to group by, such as day,feature.")
+@reads_logs
+def command(request: Request, output_format: str, by: str) -> None:
+    """Print what the calls in PATHS, or in the workspace, cost."""
+    typed = {dimension_named(name): name.strip() for name in by.split(",") if name.strip()}
+    costs = load(request, only=list(typed))
+    rows = breakdown(costs, list(typed))
+    total = added_up(rows)
+    for name in typed:
+        if name.startswith(TAG_PREFIX) and rows and all(row[name] is None for row in rows):
+            known = ", ".join((*PERIODS, *DIMENSIONS))
+            raise CostcoreError(f"No call has a dimension or tag called {typed[name]}. The dimensions are: {known}.")
+    if not any(total.values()) and not any(source.reading.kept for source in costs.priced.ledger.sources):
+        raise CostcoreError("The files hold no call with token usage.")
+    for caveat in caveats(costs, total):
+        warn(caveat)
+    rows = [{typed.get(name, name): value for name, value in row.items()} for row in rows]
+    if output_format == "json":
+        print_json({"totals": total, "rows": rows, "problems": costs.priced.ledger.problems})
+    elif output_format == "csv":
+        print_csv(rows, [*typed.values(), *total])
+    else:
+        _print_report(rows, total, list(typed.values()))
+
+
+def _print_report(rows: list[Totals], total: Totals, by: list[str]) -> None:
+    billed = f" Bills add up to {money(total['billed_usd'])}." if total["billed_usd"] else ""
+    click.echo(f"{counted(total['calls'], 'call')} cost {money(total['spend_usd'])}.{billed}\n")
+    headings = {**{name: dimension_label(name) for name in by}, "calls": "Calls", **BUCKETS}
+    if total["spend_usd"] != total["cost_usd"]:
+        headings["cost_usd"] = "At book prices"
+    headings["spend_usd"] = "Spend"
+    optional = {"billed_usd": "Billed", "unpriced_calls": "Unpriced", "unknown_usage_calls": "Unknown usage"}
+    headings |= {name: heading for name, heading in optional.items() if total[name]}
+    rows = [*rows, {**total, **dict.fromkeys(by, ""), by[0]: "Total"}] if by else rows
+    shown = [
+        row
+        | {bucket: "not reported" for bucket in BUCKETS if is_unreported(row, bucket)}
+        | ({"spend_usd": "unpriced"} if row["unpriced_calls"] and not row["spend_usd"] else {})
+        for row in rows
+    ]
+    print_table(shown, headings)

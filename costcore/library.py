@@ -1,0 +1,103 @@
+"""costcore for notebooks and scripts: read logs, price them, get frames."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from costcore.analysis.totals import breakdown, dimension_named, totals
+from costcore.calls import Problem
+from costcore.errors import CostcoreError
+from costcore.opening import Request, open_costs
+from costcore.pricing.costs import Costs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Place = str | os.PathLike[str]
+Day = date | str | None
+
+
+class Usage:
+    """Priced calls. Every amount is an exact decimal, in a column whose name ends in `_usd`."""
+
+    def __init__(self, costs: Costs) -> None:
+        self._costs = costs
+
+    @property
+    def totals(self) -> dict[str, Any]:
+        return totals(self._costs)
+
+    @property
+    def problems(self) -> list[Problem]:
+        return self._costs.priced.ledger.problems
+
+    def where(self, **values: str | list[str] | None) -> Usage:
+        """Only the calls with these values: `where(feature="search", model=["gpt-5", "o3"])`."""
+        costs = self._costs
+        for name, value in values.items():
+            costs = costs.narrowed(dimension_named(name), *(value if isinstance(value, list) else [value]))
+        return Usage(costs)
+
+    def by(self, *dimensions: str) -> pd.DataFrame:
+        """Totals for each combination of the dimensions, as `costcore report --by` gives them."""
+        import pandas as pd
+
+        names = [dimension_named(name) for name in dimensions]
+        return pd.DataFrame(breakdown(self._costs, names)).rename(columns=dict(zip(names, dimensions, strict=True)))
+
+    def calls(self) -> pd.DataFrame:
+        """A row for each call, with its dimensions, its cost by bucket and the price line used."""
+        from costcore.analysis.call_list import all_calls
+
+        return all_calls(self._costs)
+
+
+def read(
+    *paths: Place,
+    pricebooks: Place | Iterable[Place] = (),
+    since: Day = None,
+    until: Day = None,
+    tz: str = "UTC",
+    as_of: Day = None,
+) -> Usage:
+    """Read files, folders or archives, storing nothing."""
+    if not paths:
+        raise CostcoreError("Give read() a file, a folder or an archive.")
+    return _opened(tuple(map(Path, paths)), None, pricebooks, since, until, tz, as_of)
+
+
+def open_workspace(
+    folder: Place | None = None,
+    *,
+    pricebooks: Place | Iterable[Place] = (),
+    since: Day = None,
+    until: Day = None,
+    tz: str = "UTC",
+    as_of: Day = None,
+) -> Usage:
+    """What the dashboard has imported: the user's workspace, or the one in `folder`."""
+    return _opened((), folder, pricebooks, since, until, tz, as_of)
+
+
+def _opened(
+    paths: tuple[Path, ...],
+    folder: Place | None,
+    books: Place | Iterable[Place],
+    since: Day,
+    until: Day,
+    tz: str,
+    as_of: Day,
+) -> Usage:
+    listed = [books] if isinstance(books, str | os.PathLike) else books
+    request = Request(
+        paths, Path(folder) if folder else None, tuple(map(Path, listed)), _day(since), _day(until), tz, _day(as_of)
+    )
+    return Usage(open_costs(request))
+
+
+def _day(value: Day) -> date | None:
+    return date.fromisoformat(value) if isinstance(value, str) else value

@@ -1,0 +1,63 @@
+"""From paths or a workspace to priced calls: the one way in for the command line, the library and the dashboard."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from costcore.errors import CostcoreError
+from costcore.ledger.filters import Filters
+from costcore.ledger.ledger import read_ledger
+from costcore.ledger.sources import Source
+from costcore.ledger.workspace import Workspace
+from costcore.places import user_workspace
+from costcore.pricing.costs import Costs, PricedLedger
+from costcore.pricing.prices import Prices
+from costcore.readers.files import find_files
+from costcore.readers.workers import Progress
+
+
+@dataclass(frozen=True)
+class Request:
+    """With paths and no workspace, the paths are read afresh and nothing is stored."""
+
+    paths: tuple[Path, ...] = ()
+    workspace: Path | None = None
+    pricebooks: tuple[Path, ...] = ()
+    since: date | None = None
+    until: date | None = None
+    tz: str = "UTC"
+    as_of: date | None = None
+
+    def stored_in(self) -> Workspace | None:
+        return Workspace(self.workspace or user_workspace()) if self.workspace or not self.paths else None
+
+    def prices(self) -> Prices:
+        return prices_of(self.stored_in(), self.pricebooks)
+
+
+def prices_of(workspace: Workspace | None, pricebooks: Iterable[Path] = ()) -> Prices:
+    return Prices.from_files([*(workspace.books() if workspace else ()), *pricebooks])
+
+
+def open_costs(request: Request, progress: Progress | None = None, only: Collection[str] | None = None) -> Costs:
+    """With `only`, the result need answer no more than totals by those dimensions."""
+    filters = Filters(request.since, request.until, request.tz)
+    prices, workspace, files = request.prices(), request.stored_in(), find_files(request.paths)
+    if workspace:
+        workspace.add(files, progress)
+        ledger = workspace.ledger()
+    else:
+        ledger = read_ledger(files, progress, only)
+    if not any(source.reading.format and (workspace or not source.reading.refusal) for source in ledger.sources):
+        raise CostcoreError(_why_empty(request, workspace, ledger.sources))
+    return Costs(PricedLedger(ledger, prices, request.as_of), filters)
+
+
+def _why_empty(request: Request, workspace: Workspace | None, sources: list[Source]) -> str:
+    if sources:
+        refusals = [f"\n  {source.name}: {source.reading.refusal}" for source in sources[:10]]
+        return f"No file could be read:{''.join(refusals)}"
+    if workspace and not request.paths:
+        return f"The workspace {workspace.folder} is empty. Give a log file or folder."
+    return f"There are no files in {', '.join(map(str, request.paths))}."

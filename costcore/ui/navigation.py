@@ -1,0 +1,59 @@
+"""Every run starts here: the access check, the menu, then the page."""
+
+import streamlit as st
+
+from costcore.places import BUNDLED
+from costcore.ui import access, page, session
+
+MENU = {
+    "Your usage": {
+        "overview": ("Overview", "dashboard"),
+        "breakdown": ("Breakdown", "account_tree"),
+        "cache": ("Cache", "cached"),
+        "what_if": ("What if", "alt_route"),
+        "review": ("Review", "fact_check"),
+    },
+    "Explore": {
+        "tier_cliffs": ("Tier cliffs", "stairs"),
+        "conversation": ("Conversation", "forum"),
+        "prefix_lab": ("Prefix lab", "view_week"),
+        "call_inspector": ("Call inspector", "search"),
+    },
+    "Set up": {
+        "data": ("Data", "database"),
+        "price_books": ("Price books", "sell"),
+    },
+}
+
+# Streamlit fetches a Material or emoji favicon from the web.
+_ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><path fill="#1679BA" d="M2 13h6v9H2z"/>'
+    '<path fill="#009E73" d="M9 8h6v14H9z"/><path fill="#E69F00" d="M16 2h6v20h-6z"/></svg>'
+)
+_LOGO = _ICON.replace("0 0 24 24", "0 0 124 24").replace(
+    "</svg>",
+    '<text x="29" y="20" font-family="sans-serif" font-size="19" font-weight="700" fill="#7C8796">'
+    "costcore</text></svg>",
+)
+
+
+def render() -> None:
+    st.set_page_config(page_icon=_ICON, layout="wide")
+    st.logo(_LOGO, icon_image=_ICON)
+    menu = {
+        group: [
+            st.Page(page.path(name), title=title, icon=f":material/{icon}:", default=name == "overview")
+            for name, (title, icon) in pages.items()
+            if (BUNDLED / "pages" / f"{name}.py").exists()
+        ]
+        for group, pages in MENU.items()
+    }
+    chosen = st.navigation(menu, expanded=True)
+    st.set_page_config(page_title=f"{chosen.title} · costcore")
+    with page.errors():
+        access.admit()
+        if session.in_demo():
+            with st.sidebar:
+                st.info("You are looking at invented demo data.", icon=":material/science:")
+                st.button("Leave the demo", on_click=session.show_demo, args=(False,), width="stretch")
+        chosen.run()

@@ -1,0 +1,97 @@
+"""This session's workspace, and its priced calls."""
+
+from datetime import date
+from pathlib import Path
+
+import streamlit as st
+
+from costcore.ledger.ledger import scratch_folder
+from costcore.ledger.workspace import Workspace
+from costcore.opening import prices_of
+from costcore.places import user_workspace
+from costcore.pricing.costs import Costs, PricedLedger
+from costcore.pricing.prices import Prices
+from costcore.ui.access import Role, role
+
+
+class Launch:
+    """What the command line set for the whole server."""
+
+    pricebooks: tuple[Path, ...] = ()
+    as_of: date | None = None
+    tz: str = "UTC"
+
+
+def in_demo() -> bool:
+    return bool(st.session_state.get("demo"))
+
+
+def show_demo(shown: bool = True) -> None:
+    st.session_state["demo"] = shown
+    for key in [key for key in st.session_state if str(key).startswith("filter_")]:
+        del st.session_state[key]
+
+
+def own_workspace() -> Workspace:
+    """Where this person's uploads go, even while the demo is shown."""
+    return _temporary("own") if role() is Role.VISITOR else Workspace(user_workspace())
+
+
+def workspace() -> Workspace:
+    """The workspace on show. Each session has its own copy of the demo, so its settings can be played with."""
+    if not in_demo():
+        return own_workspace()
+    demo = _temporary("demo")
+    if not demo.revision():
+        from costcore.demo import fill_with_demo
+
+        with st.spinner("Inventing three months of usage…"):
+            fill_with_demo(demo)
+    return demo
+
+
+def may_edit() -> bool:
+    """Whether this person may change the workspace on show: its imports, books and settings."""
+    return in_demo() or role() is not Role.VIEWER
+
+
+def may_read_local_files() -> bool:
+    return role() is Role.OWNER
+
+
+def prices() -> Prices:
+    shown = workspace()
+    return _prices(str(shown.folder), shown.revision(), _launch_books())
+
+
+def all_costs() -> Costs | None:
+    """Every call of the workspace on show, with no filter; None while it has no source."""
+    shown = workspace()
+    revision = shown.revision()
+    priced = _priced(str(shown.folder), revision, _launch_books(), Launch.as_of) if revision else None
+    return Costs(priced) if priced else None
+
+
+def _launch_books() -> tuple[Path, ...]:
+    return () if role() is Role.VISITOR or in_demo() else Launch.pricebooks
+
+
+def _temporary(name: str) -> Workspace:
+    """Deleted when the session is dropped."""
+    if "scratch" not in st.session_state:
+        st.session_state["scratch"] = scratch_folder()
+    return Workspace(Path(st.session_state["scratch"].name) / name)
+
+
+@st.cache_resource(max_entries=32, show_spinner=False)
+def _prices(folder: str, revision: object, pricebooks: tuple[Path, ...]) -> Prices:
+    return prices_of(Workspace(folder), pricebooks)
+
+
+@st.cache_resource(max_entries=8, show_spinner="Pricing the calls…")
+def _priced(folder: str, revision: object, pricebooks: tuple[Path, ...], as_of: date | None) -> PricedLedger | None:
+    stored = Workspace(folder)
+    ledger = stored.ledger()
+    if not any(source.reading.format for source in ledger.sources):
+        return None
+    return PricedLedger(ledger, _prices(folder, revision, pricebooks), as_of, stored.cache_folder)

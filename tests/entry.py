@@ -1,0 +1,5 @@
+"""The script that AppTest runs. Beside pages/, as app.py is, AppTest would skip it after the first run."""
+
+from costcore.ui.navigation import render
+
+render()

@@ -1,0 +1,64 @@
+"""What the tests share: paths, small logs, and ways to run the command and the pages."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from costcore.cli import main
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests" / "data"
+SHARED = ROOT.parent / "shared"
+
+SEPTEMBER_6 = 1788696000  # 2026-09-06 12:00 UTC, the date of the worked figures
+
+
+def shared(name):
+    """A public sample, which the project may not contain."""
+    if not (SHARED / name).exists():
+        pytest.skip(f"../shared/{name} is absent; outside files are not part of the project")
+    return SHARED / name
+
+
+def chat(number=1, prompt=1000, output=100, cached=0, model="gpt-5.6-terra", created=SEPTEMBER_6, **tags):
+    """An OpenAI Chat response. The default costs 1000 × $2 + 100 × $12 per million: $0.0032."""
+    usage = {"prompt_tokens": prompt, "completion_tokens": output, "prompt_tokens_details": {"cached_tokens": cached}}
+    identity = {"id": f"chatcmpl-test{number}"} if number is not None else {}
+    return {**identity, "object": "chat.completion", "created": created, "model": model, "usage": usage, **tags}
+
+
+def write_lines(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def run_json(*arguments):
+    result = run(*arguments, "--format", "json")
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def open_page(name, demo=False, query=None, **state):
+    """Run a page in AppTest, on the test's workspace or the demo."""
+    from streamlit.testing.v1 import AppTest
+
+    app = AppTest.from_file(str(ROOT / "tests" / "entry.py"), default_timeout=120).run()
+    for key, value in {"demo": demo, **state}.items():
+        app.session_state[key] = value
+    app.switch_page(f"../pages/{name}.py")
+    app.query_params.update(query or {})
+    app.run()
+    assert not app.exception, app.exception
+    return app
+
+
+def shown(markdown):
+    """What a reader sees of text that was escaped for Markdown."""
+    return re.sub(r"\\(.)", r"\1", markdown).replace("\u2060", "")
