@@ -68,20 +68,24 @@ class Ledger:
     def problems(self) -> list[Problem]:
         return [problem for source in self.sources for problem in source.problems()]
 
-    def copies_by_source(self) -> dict[int, int]:
-        if not self.copies:
-            return {}
-        query = f"SELECT source, count(*) FROM {self.entries} SEMI JOIN {self.copies} USING (entry) GROUP BY ALL"
+    def rows_by_source(self) -> dict[int, tuple[int, int]]:
+        """For each source, the rows that count and the rows that are copies."""
+        tally = "SELECT source, count(*) FROM {} WHERE step = 0 AND kind != 'uncharged' GROUP BY ALL"
         with self.connection.cursor() as cursor:
-            return dict(cursor.execute(query).fetchall())
+            stored, counted = (
+                dict(cursor.execute(tally.format(rows)).fetchall()) for rows in (self.entries, self.counted)
+            )
+        return {source: (counted.get(source, 0), rows - counted.get(source, 0)) for source, rows in stored.items()}
 
-    def save(self, path: Path) -> None:
-        """Write a file that imports again as the same calls."""
-        with self.connection.cursor() as cursor:
+    def to_parquet(self) -> bytes:
+        """A file that imports again as the same calls."""
+        with scratch_folder() as scratch, self.connection.cursor() as cursor:
+            path = Path(scratch) / "ledger.parquet"
             cursor.execute(
                 f"""COPY (SELECT * EXCLUDE (entry, source) FROM {self.counted}) TO {file_name(path)}
                 (FORMAT parquet, COMPRESSION zstd, KV_METADATA {{{FORMAT_KEY}: '{LEDGER_FORMAT}'}})"""
             )
+            return path.read_bytes()
 
 
 def read_ledger(files: list[File], progress: Progress | None = None, only: Collection[str] | None = None) -> Ledger:

@@ -14,14 +14,16 @@ from typing import TypeVar
 
 import msgspec
 
+from costcore.calls import Call
 from costcore.errors import CostcoreError
 from costcore.ledger import loading
 from costcore.ledger.columns import TYPES
 from costcore.ledger.ledger import Ledger, now, scratch_folder, stored_entries
 from costcore.ledger.sources import Source
 from costcore.ledger.sql import Connection, connect, file_name, parquet
-from costcore.readers.files import File
-from costcore.readers.workers import Progress, Spool, read_files
+from costcore.readers.files import File, upload
+from costcore.readers.reader import Reading
+from costcore.readers.workers import Log, Progress, Spool, read_files
 from costcore.yamlfiles import dump_yaml, load_yaml
 
 T = TypeVar("T")
@@ -93,9 +95,17 @@ class Workspace:
             return Imported([], len(files))
         with scratch_folder() as scratch:
             spool = read_files(changed, Path(scratch), progress)
-            return Imported(self.add_spool(spool, Path(scratch)), len(files) - len(changed))
+            return Imported(self._add_spool(spool, Path(scratch)), len(files) - len(changed))
 
-    def add_spool(self, spool: Spool, scratch: Path) -> list[Source]:
+    def add_calls(self, name: str, calls: list[Call]) -> None:
+        """Keep calls that were made in code, each with an id, as one source."""
+        with scratch_folder() as scratch:
+            path = Path(scratch) / "calls.jsonl"
+            path.write_bytes(msgspec.json.Encoder().encode_lines(calls))
+            log = Log(upload(name, name.encode()), Reading(name, name, rows=len(calls), kept=len(calls)), [(0, 0)])
+            self._add_spool(Spool([path], [log], has_content_ids=False), Path(scratch))
+
+    def _add_spool(self, spool: Spool, scratch: Path) -> list[Source]:
         with self._changing() as manifest, connect(scratch / "spill") as connection:
             sources, reread = _register(manifest, spool)
             if spool.paths:
