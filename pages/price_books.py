@@ -1,0 +1,53 @@
+from datetime import UTC, datetime
+
+import pandas as pd
+import streamlit as st
+
+from costcore.analysis import price_lists
+from costcore.charts.price_history import price_steps
+from costcore.pricing.prices import Prices
+from costcore.ui import page, session
+from costcore.ui.own_books import edit_own_books
+from costcore.wording import counted
+
+st.title("Price books", anchor=False)
+today, prices = datetime.now(UTC).date(), Prices()
+with page.errors():  # a mistake in the user's book is shown, and can be mended below
+    prices = session.prices()
+page.answer(
+    f"{counted(len(prices.books), 'book')} price {counted(len(prices.models()), 'model')}; genai-prices covers the rest."
+)
+browse, own = st.tabs(["Browse", "Your own book"], key="books_tab", on_change="rerun")
+
+if own.open:
+    with own:
+        edit_own_books()
+    st.stop()
+
+with browse:
+    with st.container(horizontal=True):
+        search = st.text_input("Search models", placeholder="sonnet, grok, llama…", width=300).strip()
+        day = st.date_input("Prices on", today, format="YYYY-MM-DD", width=160)
+    models = pd.DataFrame(price_lists.model_list(prices, day, search))
+    if models.empty:
+        page.needs(f"No model has {search} in its name. Give it a price under Your own book.")
+    page.note("Dollars per million tokens, at the standard tier. Tick a model to see its history and tiers.")
+    picked = page.table(
+        models,
+        price_lists.MODEL_HEADINGS,
+        "prices",
+        on_select="rerun",
+        selection_mode="single-row",
+        height=min(283, 38 + 35 * len(models)),
+        key=f"models_{search}_{day}",
+    )
+    featured = [*models.index[models["model"] == "gpt-5.6-sol"], 0]
+    model = models.iloc[(picked.selection.rows or featured)[0]]
+    listings = price_lists.listings_of(
+        prices, model["model"], model["provider"] if pd.notna(model["provider"]) else None
+    )
+    history = price_lists.price_history(listings)
+    page.chart(f"{model['model']}: standard rates over time", price_steps(history, today), key="price_history")
+    page.table(pd.DataFrame(history), price_lists.HISTORY_HEADINGS, "price-history")
+    for name, fact in price_lists.model_facts(listings[-1]).items():
+        st.markdown(f"**{name}:** {page.plain(fact)}")
