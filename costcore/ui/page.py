@@ -1,7 +1,7 @@
 """What every page is made of: an answer, figures, charts and tables. Text from a log stays text in all of them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
@@ -57,10 +57,17 @@ def chart(title: str, figure: go.Figure, caption: str = "", **options: Any) -> A
     return st.plotly_chart(figure, config={"displayModeBar": False}, alt=title, **options)
 
 
-def table(frame: pd.DataFrame, headings: Mapping[str, str], name: str, **options: Any) -> Any:
+def table(
+    frame: pd.DataFrame,
+    headings: Mapping[str, str],
+    name: str,
+    everything: Callable[[], pd.DataFrame] | None = None,
+    **options: Any,
+) -> Any:
     """The columns in `headings`, with a CSV download that has every row and every digit.
 
-    Columns that end in `_usd` are shown as money, and those that end in `_share` as percentages.
+    Columns that end in `_usd` are shown as money, and those that end in `_share` as percentages. Where `frame`
+    is only the top of a longer table, `everything` makes the whole for the download.
     """
     shown = frame.head(MAX_TABLE_ROWS)[list(headings)].copy()
     config: dict[str, Any] = {}
@@ -88,7 +95,7 @@ def table(frame: pd.DataFrame, headings: Mapping[str, str], name: str, **options
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
             "Download CSV",
-            lambda: to_csv(frame.to_dict("records"), frame.columns).encode("utf-8-sig"),
+            lambda: _csv(everything() if everything else frame),
             f"{name}.csv",
             "text/csv",
             key=f"download_{name}",
@@ -114,6 +121,10 @@ def errors() -> Iterator[None]:
         yield
     except CostcoreError as error:
         st.error(plain(error), icon=":material/error:")
+
+
+def _csv(frame: pd.DataFrame) -> bytes:
+    return to_csv(frame.to_dict("records"), frame.columns).encode("utf-8-sig")
 
 
 def _money_format(amounts: "pd.Series[Any]") -> str:

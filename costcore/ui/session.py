@@ -55,6 +55,10 @@ def may_edit() -> bool:
     return in_demo() or role() is not Role.VIEWER
 
 
+def may_import() -> bool:
+    return role() is not Role.VIEWER
+
+
 def may_read_local_files() -> bool:
     return role() is Role.OWNER
 

@@ -1,0 +1,45 @@
+"""Calls one by one."""
+
+import pandas as pd
+import pyarrow as pa
+
+from costcore.calls import BUCKETS, SLICES
+from costcore.ledger.columns import DIMENSIONS, dimension_sql
+from costcore.pricing.costs import Costs
+
+DEAREST_CALLS = 200
+
+
+def dearest_calls(costs: Costs) -> pd.DataFrame:
+    return costs.frame(f"""
+        SELECT id, local_time, model, {", ".join(BUCKETS)}, spend_usd, outcome, undated, source_name(source) AS file, line
+        FROM (FROM calls WHERE step = 0 ORDER BY spend_usd DESC, time, id LIMIT {DEAREST_CALLS})
+        ORDER BY spend_usd DESC, time, id""")
+
+
+def all_calls(costs: Costs) -> pd.DataFrame:
+    """A row for each call, and for each further billed step of one. Cost is missing, not zero, where it is unknown."""
+    amounts = ", ".join(
+        f"CASE WHEN {known} THEN ({name}_usd::DECIMAL(19, 0) * 0.000000000001)::DECIMAL(38, 12) END AS {name}_usd"
+        for names, known in (
+            ((*BUCKETS, "fees", "cost"), "rate_line IS NOT NULL AND NOT unknown_usage"),
+            (("reported",), "true"),
+            (
+                (*(SLICES.keys() - BUCKETS.keys() - {"fees"}), "spend"),
+                "charged OR (rate_line >= 0 AND NOT unknown_usage)",
+            ),
+        )
+        for name in names
+    )
+    query = f"""
+        SELECT id, step, local_time AS time, undated, {", ".join(f'{dimension_sql(name)} AS "{name}"' for name in DIMENSIONS)},
+            tags, latency_ms, {", ".join(BUCKETS)}, write_1h, write_12h, {amounts}, is_unpriced AS unpriced, unknown_usage,
+            book, version, description AS price_line
+        FROM calls LEFT JOIN (SELECT rate_line, book, version, description FROM rates) USING (rate_line)
+        ORDER BY calls.time, id, step"""
+    with costs.priced.connection.cursor() as cursor:
+        table = cursor.execute(costs.sql(query)).to_arrow_table()
+    frame: pd.DataFrame = table.to_pandas(
+        types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_decimal(kind) or pa.types.is_map(kind) else None
+    )
+    return frame

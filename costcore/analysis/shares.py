@@ -1,0 +1,95 @@
+"""How spend divides: over time, among the values of a dimension, and between two dimensions."""
+
+from datetime import date
+
+import pandas as pd
+
+from costcore.analysis.totals import Totals, breakdown
+from costcore.calls import BUCKETS, SLICES
+from costcore.ledger.columns import PERIODS, dimension_label, dimension_sql
+from costcore.ledger.sql import literal
+from costcore.money import money
+from costcore.pricing.costs import Costs
+from costcore.wording import percent
+
+OTHERS = "(all others)"
+RANKED = 24
+
+_SLICE_SUMS = ", ".join(f"sum({name}_usd) AS {name}_usd" for name in (*SLICES, "spend"))
+
+
+def period_for(first: date, last: date) -> str:
+    """The finest period that gives a readable number of bars."""
+    days = (last - first).days + 1
+    return "hour" if days <= 3 else "day" if days <= 130 else "week" if days <= 300 else "month"
+
+
+def over_time(costs: Costs, period: str) -> pd.DataFrame:
+    start = "date_trunc('month', day)::DATE" if period == "month" else PERIODS[period]
+    return costs.frame(f"SELECT {start} AS period, {_SLICE_SUMS} FROM calls GROUP BY ALL ORDER BY period")
+
+
+def largest_slice(total: Totals) -> tuple[str, float] | None:
+    """The slice with the most dollars, and its share of spend."""
+    name = max(SLICES, key=lambda name: total[f"{name}_usd"])
+    amounts = sum(max(total[f"{each}_usd"], 0) for each in SLICES)
+    return (name, float(total[f"{name}_usd"] / amounts)) if amounts else None
+
+
+def tokens_and_dollars(total: Totals) -> pd.DataFrame:
+    """Each bucket's share of tokens beside its share of what tokens cost."""
+    tokens = sum(total[bucket] for bucket in BUCKETS)
+    dollars = sum(total[f"{bucket}_usd"] for bucket in BUCKETS)
+    return pd.DataFrame(
+        {
+            "bucket": bucket,
+            "tokens": total[bucket],
+            "token_share": total[bucket] / tokens if tokens else None,
+            "cost_usd": total[f"{bucket}_usd"],
+            "dollar_share": float(total[f"{bucket}_usd"] / dollars) if dollars else None,
+        }
+        for bucket in BUCKETS
+    )
+
+
+def ranked(costs: Costs, dimension: str, count: int) -> pd.DataFrame:
+    """The dearest values of a dimension by slice, then one row for all the others, so that it adds up to the total."""
+    return costs.frame(f"""
+        SELECT {_folded(costs, dimension, count)} AS name, sum(is_call::INTEGER) AS calls, {_SLICE_SUMS},
+            sum(tokens) AS tokens, sum(is_unpriced::INTEGER) AS unpriced_calls,
+            sum(cache_read) / nullif(sum(prompt), 0) AS cache_share,
+            sum(spend_usd) / nullif(sum(sum(spend_usd)) OVER (), 0) AS spend_share
+        FROM calls GROUP BY 1
+        ORDER BY name IS NOT DISTINCT FROM {literal(OTHERS)}, {"name" if dimension in PERIODS else "spend_usd DESC, name"}""")
+
+
+def crossed(costs: Costs, rows: str, columns: str, row_count: int, column_count: int) -> pd.DataFrame:
+    return costs.frame(f"""
+        SELECT {_folded(costs, rows, row_count)} AS outer_name, {_folded(costs, columns, column_count)} AS inner_name,
+            sum(is_call::INTEGER) AS calls, sum(spend_usd) AS spend_usd
+        FROM calls GROUP BY ALL ORDER BY spend_usd DESC, 1, 2""")
+
+
+def whole_breakdown(costs: Costs, *dimensions: str) -> pd.DataFrame:
+    return pd.DataFrame(breakdown(costs, list(dict.fromkeys(dimensions))))
+
+
+def _folded(costs: Costs, dimension: str, count: int) -> str:
+    """SQL for the dimension with all but its dearest values under one name, so that an answer is always small."""
+    value = f"({dimension_sql(dimension)})::VARCHAR"
+    query = f"SELECT {dimension_sql(dimension)} AS name FROM calls GROUP BY ALL ORDER BY sum(spend_usd) DESC, name"
+    names = [row["name"] for row in costs.rows(f"SELECT name::VARCHAR AS name FROM ({query} LIMIT {count + 1})")]
+    if len(names) <= count:
+        return value
+    kept = ", ".join(literal(name) for name in names[:count] if name is not None) or "NULL"
+    return f"CASE WHEN {value} IN ({kept}) OR {value} IS NULL THEN {value} ELSE {literal(OTHERS)} END"
+
+
+def dearest_in_words(costs: Costs, dimension: str) -> str:
+    frame = ranked(costs, dimension, RANKED)
+    rows = [row for row in frame.to_dict("records") if row["name"] != OTHERS]
+    top, kind = max(rows, key=lambda row: row["spend_usd"]), dimension_label(dimension).lower()
+    if not top["spend_usd"]:
+        return "None of these calls has a known cost."
+    who = f"The dearest {kind} is {top['name']}" if isinstance(top["name"], str) else f"Calls with no {kind} cost most"
+    return f"{who}: {money(top['spend_usd'])}, {percent(top['spend_share'])} of spend."

@@ -1,0 +1,63 @@
+"""From a feature down to one call and its arithmetic."""
+
+from typing import Any
+
+import streamlit as st
+
+from costcore.analysis.arithmetic import HEADINGS, arithmetic
+from costcore.analysis.call_list import all_calls, dearest_calls
+from costcore.analysis.dimensions import dimension_values
+from costcore.calls import BUCKETS
+from costcore.charts.style import NOT_SET
+from costcore.ledger.columns import dimension_label
+from costcore.ledger.sql import literal
+from costcore.money import exact, exact_money
+from costcore.pricing.costs import Costs
+from costcore.ui import page
+
+_LEVELS = (("feature", "project", "user"), ("stage", "model"), ("session",), ("request",))
+
+
+def drill_down(costs: Costs, present: list[str]) -> None:
+    levels = [name for choices in _LEVELS for name in [name for name in choices if name in present][:1]]
+    with st.container(horizontal=True):
+        for name in levels:
+            values = [NOT_SET if value is None else value for value in dimension_values(costs, name)]
+            chosen = st.selectbox(dimension_label(name), values, index=None, placeholder="All", key=f"drill_{name}")
+            if chosen is not None:
+                costs = costs.narrowed(name, None if chosen == NOT_SET else chosen)
+    calls = dearest_calls(costs)
+    if calls.empty:
+        page.needs("No call matches these choices.")
+    detail = st.container()
+    st.subheader("The dearest calls", anchor=False)
+    page.note("Tick a row to see its arithmetic.")
+    headings = {"local_time": "Time", "model": "Model", **BUCKETS, "spend_usd": "Spend"}
+    picked = page.table(
+        calls,
+        headings,
+        "calls",
+        lambda: all_calls(costs),
+        on_select="rerun",
+        selection_mode="single-row",
+        key=f"calls_{hash(costs.filters)}",
+        height=min(318, 38 + 35 * len(calls)),
+    )
+    with detail:
+        _one_call(costs, calls.to_dict("records")[(picked.selection.rows or [0])[0]])
+
+
+def _one_call(costs: Costs, call: dict[Any, Any]) -> None:
+    parts = arithmetic(costs.filtered(where=()).meeting(f"id = {literal(call['id'])}"))
+    amounts = parts["amount_usd"].dropna()
+    cost = f"cost {exact_money(sum(amounts))}" if len(amounts) else "has no known cost"
+    model = call["model"] if isinstance(call["model"], str) else "an unnamed model"
+    st.subheader(page.plain(f"This call to {model} {cost}"), anchor=False)
+    when = "It has no date of its own" if call["undated"] else f"Made {call['local_time']:%Y-%m-%d %H:%M:%S}"
+    page.note(f"{when}. From {call['file']}" + (f", line {call['line']:,}." if call["line"] else "."))
+    shown = parts.assign(
+        rate=[None if rate is None else exact(rate) for rate in parts["rate"]],
+        amount=[None if amount is None else exact_money(amount) for amount in parts["amount_usd"]],
+    )
+    headings = {name.removesuffix("_usd"): heading for name, heading in HEADINGS.items()}
+    page.table(shown, headings, "arithmetic", lambda: parts)

@@ -1,0 +1,83 @@
+import streamlit as st
+
+from costcore.analysis import shares, spread
+from costcore.analysis.dimensions import days_covered, dimensions_present
+from costcore.calls import SLICES
+from costcore.charts import spend
+from costcore.charts.spread import cost_against_size, cost_histogram
+from costcore.ledger.columns import PERIODS, dimension_label
+from costcore.money import money
+from costcore.ui import page
+from costcore.ui.drill import drill_down
+from costcore.ui.filter_bar import usage_page
+
+costs = usage_page("Breakdown", "This page needs a usage log. Tags such as feature, stage and user make it richer.")
+if days_covered(costs) is None:
+    page.needs("No usage matches. Widen the filter, or add a log with token counts on the Data page.")
+present = dimensions_present(costs)
+answer = st.container()
+compare, treemap, percentiles, size, drill = st.tabs(
+    ["Compare", "Treemap", "Distribution", "Cost against size", "Drill down"], key="breakdown_tab", on_change="rerun"
+)
+
+by = next(name for name in ("feature", "project", "model") if name in present)
+if compare.open or treemap.open:
+    with compare if compare.open else treemap:
+        options = [*present, *PERIODS]
+        with st.container(horizontal=True):
+            by = st.selectbox(
+                "By", options, options.index(by), dimension_label, "by", width=240, persist_state="session"
+            )
+            inner = ["bucket"] if compare.open else [name for name in ("stage", "model", "month") if name in options]
+            inner = [name for name in dict.fromkeys([*inner, *options]) if name != by]
+            against = st.selectbox("Against", inner, format_func=dimension_label, width=240)
+        title = f"Spend by {dimension_label(by).lower()} and {dimension_label(against).lower()}"
+        if against == "bucket":
+            frame = shares.ranked(costs, by, shares.RANKED)
+            page.chart(title, spend.spend_by_name(frame))
+            headings = {"name": dimension_label(by), "calls": "Calls", "spend_usd": "Spend", "spend_share": "Share"}
+            headings |= {f"{name}_usd": title for name, title in SLICES.items() if frame[f"{name}_usd"].any()}
+            page.table(
+                frame, headings | {"cache_share": "Cache share"}, "breakdown", lambda: shares.whole_breakdown(costs, by)
+            )
+        else:
+            frame = shares.crossed(costs, by, against, 16, 9)
+            in_order = (by in PERIODS, against in PERIODS)
+            page.chart(title, spend.spend_grid(frame, in_order) if compare.open else spend.spend_treemap(frame))
+            headings = {"outer_name": dimension_label(by), "inner_name": dimension_label(against)}
+            headings |= {"calls": "Calls", "spend_usd": "Spend"}
+            page.table(frame, headings, "breakdown", lambda: shares.whole_breakdown(costs, by, against))
+elif drill.open:
+    with drill:
+        drill_down(costs, present)
+
+sentence = shares.dearest_in_words(costs, by) if not (percentiles.open or size.open) else ""
+if not sentence:
+    with percentiles if percentiles.open else size:
+        units: list[spread.Unit] = ["call", *(unit for unit in spread.GROUPS if unit in present)]
+        unit = st.segmented_control("Per", units, default="call", required=True, format_func=str.capitalize)
+        ranks = spread.percentiles(costs, unit)
+        if not ranks["count"]:
+            page.needs("This view needs priced calls, one to a row. Rows that sum many calls are left out of it.")
+        sentence = (
+            f"Half of all {unit}s cost {money(ranks['p50_usd'])} or less; one in 20 passes {money(ranks['p95_usd'])}."
+        )
+        if percentiles.open:
+            bins = spread.distribution(costs, unit)
+            page.chart(f"What a {unit} costs", cost_histogram(bins, ranks, unit))
+            page.figures(
+                ("Median (p50)", money(ranks["p50_usd"]), "Half cost this or less."),
+                ("p95", money(ranks["p95_usd"]), "95% cost this or less."),
+                ("Mean", money(ranks["mean_usd"]), ""),
+                ("Dearest", money(ranks["most_usd"]), ""),
+            )
+            page.table(bins, {"from_usd": "From", "to_usd": "To", "count": "Count", "spend_usd": "Spend"}, "spread")
+        else:
+            points = spread.size_and_cost(costs, unit)
+            if pair := spread.equal_pair(points):
+                sentence = spread.pair_in_words(pair, unit)
+            sample = f"An even sample of {len(points):,}. " if len(points) < ranks["count"] else ""
+            caption = f"{sample}Colour is the bucket that cost the most."
+            page.chart("Cost against total tokens", cost_against_size(points, pair, unit), caption)
+with answer:
+    page.answer(sentence)

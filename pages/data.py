@@ -1,0 +1,61 @@
+import streamlit as st
+
+from costcore.analysis.imports import SOURCE_HEADINGS, problem_table, source_table
+from costcore.ui import page, session, upload
+from costcore.wording import counted
+
+st.title("Data", anchor=False)
+workspace, costs = session.workspace(), session.all_costs()
+ledger = costs.priced.ledger if costs else None
+sources = ledger.sources if ledger else workspace.manifest().sources
+frame = source_table(sources, costs.priced.remember("stored", ledger.rows_by_source) if costs and ledger else {})
+
+if sources:
+    rows, kept, merged, skipped = (int(frame[name].sum()) for name in ("rows", "counted", "merged", "skipped"))
+    page.answer(
+        f"{counted(len(sources), 'source')} gave {counted(rows, 'row')}: "
+        f"{kept:,} kept, {merged:,} merged as repeats and {skipped:,} skipped."
+    )
+else:
+    page.answer("Nothing is imported yet. Add a usage log, in any format below.")
+upload.import_outcome()
+upload.drop_zone()
+if not sources:
+    upload.how_to_export()
+    st.stop()
+
+st.subheader("Sources", anchor=False)
+page.note(
+    "Merged rows restate a call that is already counted. Skipped rows are not usage. Tick sources to remove them."
+)
+picked = page.table(frame, SOURCE_HEADINGS, "sources", on_select="rerun", key=f"sources_{hash(workspace.revision())}")
+numbers = [int(frame["number"].iloc[row]) for row in picked.selection.rows]
+with st.container(horizontal=True):
+    if ledger:
+        st.download_button(
+            "Download ledger",
+            ledger.to_parquet,
+            "costcore-ledger.parquet",
+            on_click="ignore",
+            icon=":material/download:",
+            help="Every call, with no prompt text, as a file that uploads again.",
+        )
+    if session.may_edit() and not session.in_demo():
+        if st.button(f"Remove {counted(len(numbers), 'source')}" if numbers else "Remove", disabled=not numbers):
+            workspace.remove(numbers)
+            st.rerun()
+        with st.popover("Clear everything", icon=":material/delete:"):
+            st.write(
+                "This deletes every import, including history whose files are gone. Price books and settings stay."
+            )
+            if st.button("Delete all imports", type="primary"):
+                workspace.clear()
+                st.rerun()
+if session.may_read_local_files() and not session.in_demo():
+    page.note(f"Kept in {workspace.folder}")
+
+if len(problems := problem_table(sources)):
+    st.subheader("Problems", anchor=False)
+    page.table(problems, {"file": "File", "line": "Line", "reason": "Reason"}, "problems")
+with st.expander("Supported formats"):
+    upload.how_to_export()
