@@ -1,0 +1,68 @@
+"""The pricing query over columns of token counts, with no ledger: quick enough to follow a slider."""
+
+from collections.abc import Mapping
+from datetime import date
+from functools import cache, lru_cache
+from threading import Lock
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from costcore.calls import BUCKETS
+from costcore.errors import CostcoreError
+from costcore.ledger.filters import start_of_day
+from costcore.ledger.loading import with_all_columns
+from costcore.ledger.sql import Connection, connect, literal
+from costcore.pricing.prices import Prices
+from costcore.pricing.query import RateTable
+from costcore.pricing.rate_table import Terms
+
+Counts = NDArray[np.int64]
+Columns = dict[str, Counts]
+
+AMOUNTS = tuple(f"{name}_usd" for name in (*BUCKETS, "fees", "cost", "tier_premium"))
+
+_lock = Lock()
+
+
+def noon(day: date) -> int:
+    return start_of_day(day) + 12 * 3600 * 1_000_000
+
+
+def quote(prices: Prices, day: date, model: str | tuple[str, ...], counts: Mapping[str, ArrayLike]) -> Columns:
+    """Price one call for each row of `counts`, which are fields of a Call, at noon UTC on the standard tier.
+
+    With several models, `counts["place"]` is each row's place among them. The result has the `AMOUNTS` in 1e-12
+    dollar, in the same order.
+    """
+    models = (model,) if isinstance(model, str) else model
+    given = {"place": 0, **counts}
+    columns = np.broadcast_arrays(*(np.atleast_1d(np.asarray(values, np.int64)) for values in given.values()))
+    rows = {name: np.ascontiguousarray(values) for name, values in zip(given, columns, strict=True)}
+    rows["number"] = np.arange(len(columns[0]))
+    with _lock:
+        _connection().register("counts", rows)
+        priced = _connection().execute(_query(prices, day, models, tuple(counts))).fetchnumpy()
+    # Sums of these columns must fit their 64 bits too.
+    if np.any(priced["unpriced"]) or np.sum(priced["cost_usd"], dtype=float) > 9e18:
+        raise CostcoreError("This would cost millions of dollars, which is more than can be simulated.")
+    order = np.argsort(priced["number"], kind="stable")
+    return {name: np.asarray(priced[name], np.int64)[order] for name in AMOUNTS}
+
+
+@cache
+def _connection() -> Connection:
+    connection = connect()
+    connection.execute("SET threads = 1")
+    return connection
+
+
+@lru_cache(maxsize=128)
+def _query(prices: Prices, day: date, models: tuple[str, ...], fields: tuple[str, ...]) -> str:
+    for model in models:
+        prices.on(model, day)
+    rates = RateTable(_connection(), prices, [Terms(model) for model in dict.fromkeys(models)])
+    names = ", ".join(map(literal, models))
+    calls = f"(SELECT *, [{names}][place + 1] AS model, {noon(day)} AS time FROM counts)"
+    priced = rates.price(f"({with_all_columns(calls, (*fields, 'model', 'time'), 'number')})")
+    return f"SELECT number, rate_line IS NULL AS unpriced, {', '.join(AMOUNTS)} FROM ({priced})"

@@ -1,0 +1,1 @@
+"""Calls that were never made: conversations, history strategies, the prefix cache and token counts."""

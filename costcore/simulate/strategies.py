@@ -1,0 +1,166 @@
+"""History strategies: the requests that each one sends for a conversation."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from costcore.calls import Call
+from costcore.pricing.books import Lifetime
+from costcore.pricing.prices import Listing
+from costcore.pricing.quotes import Columns, Counts
+from costcore.simulate.cache import INPUT_COLUMNS, Cache, uncached
+from costcore.simulate.conversation import PER_MESSAGE, PER_REQUEST, Conversation
+
+SUMMARY_INSTRUCTION = 50  # tokens of "summarise the conversation so far"
+CALL_COLUMNS = (*INPUT_COLUMNS, "output", "reasoning")
+
+
+class Strategy(NamedTuple):
+    label: str
+    history: Literal["none", "all", "window", "steps", "summary"]
+    cached: bool
+
+
+STRATEGIES = {
+    "no_history": Strategy("No history", "none", False),
+    "full_history": Strategy("Full history", "all", False),
+    "cached": Strategy("Cached", "all", True),
+    "volatile_prefix": Strategy("Volatile prefix", "all", True),
+    "window": Strategy("Sliding window", "window", False),
+    "window_cached": Strategy("Sliding window, cached", "window", True),
+    "stepped_window": Strategy("Stepped window", "steps", True),
+    "compaction": Strategy("Compaction", "summary", True),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    window: int = 12  # messages before the question
+    step: int | None = None  # messages that a stepped window drops at once; by default as many as the window has
+    compact_at: int = 20_000  # a prompt that would be longer is compacted first
+    summary: int = 1_000
+    hit_rate: float | None = None  # by default the book's
+    system_breakpoint: bool = False  # tools and system prompt are a cache entry of their own
+
+
+def simulate(
+    conversation: Conversation,
+    strategy: str,
+    listing: Listing,
+    settings: Settings | None = None,
+    lifetime: Lifetime | None = None,
+) -> Columns:
+    """A row for each request, in order: the `CALL_COLUMNS`, and
+
+    turn       counted from 0
+    prompt     all of its input
+    pause      seconds since the request before
+    history    tokens of earlier messages, and `unseen` those of them that the request leaves out or summarises
+    summary    1 for a summarising call
+    repeat     1 for a regeneration
+    """
+    settings, kind, model = settings or Settings(), STRATEGIES[strategy], listing.model
+    opening = conversation.tool_block(model.tool_prompt) + conversation.system_message
+    rows = _requests(conversation, kind, settings, opening, model.resends_reasoning)
+    extends, prompt = rows.pop("extends"), rows["prompt"]
+    cache = Cache.of(listing, lifetime, settings.hit_rate) if kind.cached else None
+    if cache is None:
+        return rows | uncached(prompt)
+    fallback = opening if settings.system_breakpoint or cache.matches_anywhere else 0
+    reusable = np.where(extends, np.roll(prompt, 1), fallback) * (strategy != "volatile_prefix")
+    reusable[0] = 0
+    return rows | cache.split(prompt, cache.alive(rows["pause"], reusable))
+
+
+def simulated_calls(
+    conversation: Conversation,
+    strategy: str,
+    listing: Listing,
+    start: int,
+    lifetime: Lifetime | None = None,
+    settings: Settings | None = None,
+) -> list[Call]:
+    """The requests as calls, the first at `start` microseconds and each later one after its turn's `pause`."""
+    rows = simulate(conversation, strategy, listing, settings, lifetime)
+    times = start + (np.cumsum(rows["pause"]) - rows["pause"][0]) * 1_000_000
+    calls = []
+    for place, time in enumerate(times.tolist()):
+        call = Call(time=time, model=listing.name, turn=str(rows["turn"][place] + 1))
+        for name in CALL_COLUMNS:
+            setattr(call, name, int(rows[name][place]))
+        calls.append(call)
+    return calls
+
+
+def _requests(conversation: Conversation, kind: Strategy, settings: Settings, opening: int, resends: bool) -> Columns:
+    column = conversation.column
+    questions = column("user") + column("retrieved") + PER_MESSAGE
+    replies = column("reply") + column("reasoning") * resends + PER_MESSAGE
+    # The tokens before each message, where questions are the even messages.
+    before = np.concatenate(([0], np.cumsum(np.column_stack((questions, replies)))))
+    turn = np.arange(len(questions))
+    history = before[2 * turn]
+    summary = settings.summary + PER_MESSAGE
+    if kind.history == "summary":
+        full = opening + history + questions + PER_REQUEST
+        first = 2 * _compactions(full, history, settings.compact_at, summary)
+        carried = (first > 0) * summary
+    else:
+        first, carried = _first_kept(kind, settings, 2 * turn), turn * 0
+    unseen = before[first]
+    kept = opening + carried + history - unseen
+    rows = {
+        "turn": turn,
+        "prompt": kept + questions + PER_REQUEST,
+        "extends": (np.diff(first, prepend=0) == 0).astype(np.int64),
+        "pause": column("pause"),
+        "output": column("reply"),
+        "reasoning": column("reasoning"),
+        "history": history,
+        "unseen": unseen,
+        "summary": turn * 0,
+        "repeat": turn * 0,
+    }
+    summarised = (1 - rows["extends"]) * (kind.history == "summary")
+    sent = summarised + 1 + column("regenerations")
+    if sent.max() == 1:
+        return rows
+
+    rows = {name: np.repeat(values, sent) for name, values in rows.items()}
+    turn = rows["turn"]
+    place = np.arange(len(turn)) - (np.cumsum(sent) - sent)[turn]
+    is_summary, is_repeat = place < summarised[turn], place > summarised[turn]
+    # The summarising call sees what the turn before it saw, with that turn's question and reply.
+    to_summarise = np.roll(kept + questions + replies, 1) + SUMMARY_INSTRUCTION + PER_MESSAGE + PER_REQUEST
+    return rows | {
+        "prompt": np.where(is_summary, to_summarise[turn], rows["prompt"]),
+        "extends": rows["extends"] | is_summary | is_repeat,
+        "pause": rows["pause"] * (place == 0),
+        "output": np.where(is_summary, settings.summary, rows["output"]),
+        "reasoning": rows["reasoning"] * ~is_summary,
+        "summary": is_summary.astype(np.int64),
+        "repeat": is_repeat.astype(np.int64),
+    }
+
+
+def _first_kept(kind: Strategy, settings: Settings, earlier: Counts) -> Counts:
+    """For each turn, the first of its `earlier` messages that is sent."""
+    if kind.history in ("none", "all"):
+        return earlier * (kind.history == "none")
+    step = settings.step or settings.window or 1 if kind.history == "steps" else 1
+    return np.maximum(earlier - settings.window, 0) // step * step
+
+
+def _compactions(full: Counts, history: Counts, threshold: int, summary: int) -> Counts:
+    """For each turn, the latest turn before which the history was summarised. `full` never shrinks."""
+    prompts, earlier = full.tolist(), history.tolist()
+    latest, dropped = np.zeros_like(full), 0  # `dropped` is net of the summary that took its place
+    while True:
+        too_long = bisect_right(prompts, threshold + dropped)
+        worth_it = bisect_right(earlier, dropped + summary)  # a summary never replaces something shorter
+        turn = max(too_long, worth_it)
+        if turn >= len(prompts):
+            return np.maximum.accumulate(latest)
+        latest[turn], dropped = turn, earlier[turn] - summary
