@@ -4,7 +4,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from threading import Lock
 
+from costcore.analysis.pseudonyms import Pseudonyms, with_pseudonyms
+from costcore.analysis.teams import Teams, with_teams
 from costcore.errors import CostcoreError
 from costcore.ledger.filters import Filters
 from costcore.ledger.ledger import read_ledger
@@ -15,6 +18,8 @@ from costcore.pricing.costs import Costs, PricedLedger
 from costcore.pricing.prices import Prices
 from costcore.readers.files import find_files
 from costcore.readers.workers import Progress
+
+_NAMING = Lock()  # sessions share a ledger, and must not create its tables of names at the same time
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Request:
     until: date | None = None
     tz: str = "UTC"
     as_of: date | None = None
+    pseudonyms: bool = False
 
     def stored_in(self) -> Workspace | None:
         return Workspace(self.workspace or user_workspace()) if self.workspace or not self.paths else None
@@ -48,10 +54,19 @@ def open_costs(request: Request, progress: Progress | None = None, only: Collect
         workspace.add(files, progress)
         ledger = workspace.ledger()
     else:
-        ledger = read_ledger(files, progress, only)
+        ledger = read_ledger(files, progress, None if request.pseudonyms else only)
     if not any(source.reading.format and (workspace or not source.reading.refusal) for source in ledger.sources):
         raise CostcoreError(_why_empty(request, workspace, ledger.sources))
-    return Costs(PricedLedger(ledger, prices, request.as_of), filters)
+    return named(Costs(PricedLedger(ledger, prices, request.as_of), filters), workspace, request.pseudonyms)
+
+
+def named(costs: Costs, workspace: Workspace | None, pseudonyms: bool = False) -> Costs:
+    """With the workspace's mapping to teams, and with pseudonyms where it or the caller asks for them."""
+    teams = workspace.settings("teams", Teams) if workspace else Teams()
+    hiding = workspace.settings("pseudonyms", Pseudonyms) if workspace else Pseudonyms()
+    with _NAMING:
+        costs = with_teams(costs, teams)
+        return with_pseudonyms(costs, hiding.keep) if pseudonyms or hiding.enabled else costs
 
 
 def _why_empty(request: Request, workspace: Workspace | None, sources: list[Source]) -> str:

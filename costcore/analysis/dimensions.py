@@ -13,6 +13,7 @@ def dimensions_present(costs: Costs) -> list[str]:
     """Those that some call of the whole ledger has a value for, then the user's own keys."""
     counts = ", ".join(f'count("{name}") AS "{name}"' for name in (*LOGGED_DIMENSIONS, "tags"))
     filled = costs.row(f"SELECT {counts} FROM {costs.priced.usage}")
+    filled |= {column: True for column, *_ in costs.replacements}  # a mapping gives teams to a log that has none
     present = [name for name in LOGGED_DIMENSIONS if filled[name] or name == "model"] + ["provider", "source", "format"]
     if not filled["tags"]:
         return present

@@ -64,6 +64,7 @@ def reads_logs(command: Command) -> Command:
     @as_of_option
     @pricebook_option
     @workspace_option
+    @click.option("--pseudonyms", is_flag=True, help="Replace the names of people and tenants by pseudonyms.")
     @wraps(command)
     def with_request(**options: Any) -> None:
         command(request=Request(**{name: options.pop(name) for name in Request.__dataclass_fields__}), **options)

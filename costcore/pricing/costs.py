@@ -134,7 +134,7 @@ class Costs:
 
     priced: PricedLedger
     filters: Filters = field(default_factory=Filters)
-    replacements: tuple[tuple[str, str], ...] = ()  # columns shown as other SQL, such as pseudonyms for names
+    replacements: tuple[tuple[str, str, str], ...] = ()  # columns shown as other SQL, such as pseudonyms for names
     condition: str = "true"  # SQL that narrows `calls` further
 
     @property
@@ -151,8 +151,9 @@ class Costs:
     def meeting(self, condition: str) -> Costs:
         return replace(self, condition=f"{self.condition} AND ({condition})")
 
-    def replacing(self, columns: Mapping[str, str]) -> Costs:
-        return replace(self, replacements=(*self.replacements, *columns.items()))
+    def replacing(self, columns: Mapping[str, str], joins: str = "") -> Costs:
+        """Show columns as other SQL, which may name the tables of `joins`."""
+        return replace(self, replacements=(*self.replacements, *((*pair, joins) for pair in columns.items())))
 
     def over(self, usage: str) -> str:
         """A query for the filtered rows of another relation that has the columns of priced usage."""
@@ -203,8 +204,8 @@ class Costs:
         return self.priced.store(_digest(query), lambda: query, lasting)
 
     def _local(self, relation: str) -> str:
-        for column, expression in self.replacements:
-            relation = f'(SELECT * REPLACE ({expression} AS "{column}") FROM {relation})'
+        for column, expression, joins in self.replacements:
+            relation = f'(SELECT given.* REPLACE ({expression} AS "{column}") FROM (FROM {relation}) AS given {joins})'
         tz = self.filters.tz
         local = "time" if tz == "UTC" else f"(time + {offset_sql(tz, *self.priced.span)})"
         return f"""(

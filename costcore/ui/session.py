@@ -7,7 +7,7 @@ import streamlit as st
 
 from costcore.ledger.ledger import scratch_folder
 from costcore.ledger.workspace import Workspace
-from costcore.opening import prices_of
+from costcore.opening import named, prices_of
 from costcore.places import user_workspace
 from costcore.pricing.costs import Costs, PricedLedger
 from costcore.pricing.prices import Prices
@@ -73,7 +73,10 @@ def all_costs() -> Costs | None:
     shown = workspace()
     revision = shown.revision()
     priced = _priced(str(shown.folder), revision, _launch_books(), Launch.as_of) if revision else None
-    return Costs(priced) if priced else None
+    if priced is None:
+        return None
+    hidden = bool(st.session_state.get("pseudonyms"))  # a viewer's own switch; an editor's is in the workspace
+    return priced.remember(("named", revision, hidden), lambda: named(Costs(priced), shown, hidden))
 
 
 def _launch_books() -> tuple[Path, ...]:

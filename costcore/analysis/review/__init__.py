@@ -1,0 +1,1 @@
+"""The questions of a cost review, a module each."""

@@ -1,0 +1,28 @@
+"""Spend by payer."""
+
+import plotly.graph_objects as go
+
+from costcore.analysis.review.chargeback import Chargeback
+from costcore.charts.style import ACCENT, MUTED, dollar_axis, figure, floats, labels
+from costcore.money import money
+from costcore.wording import percent
+
+
+def spend_by_payer(charges: Chargeback) -> go.Figure:
+    """Give it a chargeback with a limit. The unassigned bar is grey, and is there even when it is empty."""
+    rows = charges.rows
+    spend = floats(row["spend_usd"] for row in rows)
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "y": labels((row["name"] for row in rows), 24),
+        "x": spend,
+        "text": [f"{money(row['spend_usd'])} · {percent(row['spend_share'])}" for row in rows],
+        "textposition": "auto",
+        "textangle": 0,
+        "cliponaxis": False,
+        "marker": {"color": [ACCENT] * (len(rows) - 1) + [MUTED]},
+        "hovertemplate": "%{y}: %{text}<extra></extra>",
+    }
+    names = {"type": "category", "autorange": "reversed"}
+    return figure([bars], 90 + 32 * len(rows), xaxis=dollar_axis(), yaxis=names)
