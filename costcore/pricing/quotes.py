@@ -1,8 +1,9 @@
 """The pricing query over columns of token counts, with no ledger: quick enough to follow a slider."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache, lru_cache
+from itertools import accumulate, pairwise
 from threading import Lock
 
 import numpy as np
@@ -48,6 +49,18 @@ def quote(prices: Prices, day: date, model: str | tuple[str, ...], counts: Mappi
         raise CostcoreError("This would cost millions of dollars, which is more than can be simulated.")
     order = np.argsort(priced["number"], kind="stable")
     return {name: np.asarray(priced[name], np.int64)[order] for name in AMOUNTS}
+
+
+def quote_each(
+    prices: Prices, day: date, model: str, batches: Sequence[Columns], fields: Iterable[str]
+) -> list[Columns]:
+    """Each batch of calls with its amounts added. One query prices them all, as planning it is most of the work."""
+    amounts = quote(prices, day, model, {name: np.concatenate([batch[name] for batch in batches]) for name in fields})
+    edges = [0, *accumulate(len(batch["fresh_input"]) for batch in batches)]
+    return [
+        batch | {name: values[start:end] for name, values in amounts.items()}
+        for batch, (start, end) in zip(batches, pairwise(edges), strict=True)
+    ]
 
 
 @cache

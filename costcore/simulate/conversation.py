@@ -51,6 +51,11 @@ class Conversation:
         """The definitions, with what the provider adds to any prompt that declares a tool."""
         return self.tools + hidden_prompt if self.tools else 0
 
+    def with_system(self, tokens: int) -> "Conversation":
+        resized = replace(self, system=tokens)
+        vars(resized)["_columns"] = self._columns  # the turns are the same
+        return resized
+
     def paused(self, seconds: int) -> "Conversation":
         return replace(self, turns=tuple(turn._replace(pause=seconds) for turn in self.turns))
 
