@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from costcore.calls import Call, Problem
 from costcore.ledger import loading
 from costcore.ledger.columns import LOGGED_DIMENSIONS, TYPES, with_default
-from costcore.ledger.sources import Source
+from costcore.ledger.sources import Source, orphaned_forks
 from costcore.ledger.sql import Connection, connect, create_table, file_name, parquet
 from costcore.readers.files import File
 from costcore.readers.reader import Reading
@@ -66,7 +66,7 @@ class Ledger:
 
     @property
     def problems(self) -> list[Problem]:
-        return [problem for source in self.sources for problem in source.problems()]
+        return [problem for source in self.sources for problem in source.problems()] + orphaned_forks(self.sources)
 
     def rows_by_source(self) -> dict[int, tuple[int, int]]:
         """For each source, the rows that count and the rows that are copies."""

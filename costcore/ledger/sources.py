@@ -26,3 +26,9 @@ class Source(msgspec.Struct, omit_defaults=True):
         if unlisted := reading.problem_count - len(problems):
             problems.append(Problem(self.name, None, f"{unlisted:,} more problems are not listed"))
         return problems
+
+
+def orphaned_forks(sources: list[Source]) -> list[Problem]:
+    threads = {thread for source in sources for thread in source.reading.threads}
+    reason = "forked from a thread that is not among the files, so the calls that it copies count on the fork's date"
+    return [Problem(source.name, None, reason) for source in sources if not threads >= {*source.reading.forked_from}]

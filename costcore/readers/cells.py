@@ -5,23 +5,52 @@ it is refused.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal, InvalidOperation
+from typing import Any
+
+import msgspec
 
 from costcore.calls import MAX_TOKENS
 from costcore.errors import BadRow, UnreadableFile
 from costcore.readers import values
+from costcore.readers.bills import currency_code
 
 Row = dict[str, str]
 
 _BLANKS = frozenset(("", "-", "--", "–", "—", "null", "none", "nan", "n/a", "na", "#n/a", "\\n"))
-_DECORATION = re.compile(r"US\$|USD|[$€£\s'’_]")
+_CURRENCY = re.compile(r"US\$|[$€£₹]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|BRL|CNY)\b")
+_DECORATION = re.compile(rf"{_CURRENCY.pattern}|[\s'’_]")
+_UNMISTAKABLE = re.compile(r"-?(0(\.\d+)?|\d+(\.(\d\d?|\d{4,}))?)")
 _THREE_DIGITS_AFTER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])(\d{2,3}\1)*\d{3}((?!\1)[.,]\d*)?")
 _PLAIN = re.compile(r"[+-]?\d*([.,])\d+([eE][+-]?\d+)?")
 _SPREADSHEET_DAY = re.compile(r"[3-7]\d{4}([.,]\d+)?")
+_TRUE = frozenset(("true", "t", "yes", "1", "1.0", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"))
 _OTHER_MARK = {".": ",", ",": "."}
+
+
+def cell_text(value: object) -> str:
+    """A value of a spreadsheet, of Parquet or of JSON, as CSV would have it."""
+    if type(value) is str:
+        return value
+    if type(value) is float:
+        return str(int(value)) if value.is_integer() else repr(value)
+    if isinstance(value, list | dict):
+        return msgspec.json.encode(value, enc_hook=str).decode()
+    return "" if value is None else str(value)
+
+
+def flattened(record: Mapping[str, Any], prefix: str = "", depth: int = 3) -> Row:
+    """`{"amount": {"value": 2}}` as `{"amount_value": "2"}`."""
+    row = {}
+    for key, value in record.items():
+        if type(value) is dict and depth:
+            row.update(flattened(value, f"{prefix}{key}_", depth - 1))
+        else:
+            row[prefix + key] = value if type(value) is str else cell_text(value)
+    return row
 
 
 def _decimal_mark_shown(text: str) -> str | None:
@@ -34,10 +63,14 @@ def _decimal_mark_shown(text: str) -> str | None:
 
 
 class Cells:
-    """Reads the cells of one table. `rows` starts the table again, to look for what settles a doubt."""
+    """Reads the cells of one table. `rows` starts the table again, to look for what settles a doubt.
 
-    def __init__(self, rows: Callable[[], Iterator[Row]], usual_decimal_mark: str | None = None) -> None:
-        self._rows = rows
+    In a `typed` table the numbers were not text, so their decimal mark is the usual one.
+    """
+
+    def __init__(self, rows: Callable[[], Iterator[Row]], usual_decimal_mark: str | None, typed: bool = False) -> None:
+        self.rows = rows
+        self._typed = typed
         self._usual_decimal_mark = usual_decimal_mark
         self._decimal_marks: dict[str, str | None] = {}
         self._day_first: dict[str, bool] = {}
@@ -45,6 +78,10 @@ class Cells:
     def text(self, row: Row, column: str) -> str | None:
         text = row.get(column, "").strip()
         return None if len(text) < 5 and text.lower() in _BLANKS else values.label(text)
+
+    def flag(self, row: Row, column: str) -> bool:
+        """Spreadsheets write TRUE in their own language."""
+        return row.get(column, "").strip().lower() in _TRUE
 
     def count(self, row: Row, column: str) -> int:
         """A whole number that is not negative; 0 for an empty cell or a missing column."""
@@ -68,16 +105,29 @@ class Cells:
         return int(number)
 
     def number(self, row: Row, column: str) -> Decimal | None:
-        return self._number(_DECORATION.sub("", row.get(column, "")), column)
+        text = row.get(column)
+        if not text:
+            return None
+        return Decimal(text) if _UNMISTAKABLE.fullmatch(text) else self._number(_DECORATION.sub("", text), column)
 
-    def amount(self, row: Row, column: str) -> int | None:
-        """Money, in units of 1e-12."""
-        return values.amount(self.number(row, column))
+    def amount(self, row: Row, column: str, exponent: int = 0) -> int | None:
+        """Money, in units of 1e-12. A column of cents has the `exponent` -2."""
+        number = self.number(row, column)
+        return values.amount(number.scaleb(exponent) if number and exponent else number)
+
+    def currency(self, row: Row, amount: str, column: str) -> str | None:
+        """The currency in its own column, or else beside the amount, or else in the name of the amount's column."""
+        if text := self.text(row, column):
+            return currency_code(text)
+        sign = _CURRENCY.search(row[amount]) or _CURRENCY.fullmatch(amount.rpartition("_")[2].upper())
+        return currency_code(sign[0]) if sign else None
 
     def time(self, row: Row, column: str) -> int | None:
         text = row.get(column, "").strip()
         if text[4:5] == "-":
             return values.microseconds(text)
+        if text.isdecimal() and 9 < len(text) < 20:
+            return values.microseconds(int(text))
         if text.lower() in _BLANKS:
             return None
         if _SPREADSHEET_DAY.fullmatch(text):
@@ -115,16 +165,18 @@ class Cells:
         return number
 
     def _decimal_mark(self, column: str, *, whole_file: bool) -> str | None:
+        if self._typed:
+            return self._usual_decimal_mark
         key = "" if whole_file else column
         if key not in self._decimal_marks:
-            texts = (text for row in self._rows() for text in (row.values() if whole_file else [row.get(column, "")]))
+            texts = (text for row in self.rows() for text in (row.values() if whole_file else [row.get(column, "")]))
             marks = (_decimal_mark_shown(_DECORATION.sub("", text)) for text in texts if len(text) < 40)
             self._decimal_marks[key] = next(filter(None, marks), None)
         return self._decimal_marks[key]
 
     def _is_day_first(self, column: str, example: str) -> bool:
         if column not in self._day_first:
-            orders = {values.day_comes_first(row.get(column, "").strip()) for row in self._rows()} - {None}
+            orders = {values.day_comes_first(row.get(column, "").strip()) for row in self.rows()} - {None}
             if len(orders) != 1:
                 raise UnreadableFile(
                     f"the date {example[:10]} in column {column} could have its day or its month first, and the "

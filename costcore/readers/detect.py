@@ -1,68 +1,92 @@
 """Choose a document's reader by its content, and feed the reader its records."""
 
 import io
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import msgspec
 
-from costcore.calls import Call
 from costcore.errors import BadRow, UnreadableFile
 from costcore.readers import json_records
 from costcore.readers.files import Document
 from costcore.readers.formats import JSON_FORMATS, TABLE_FORMATS
+from costcore.readers.formats.streams import Streams
+from costcore.readers.grids import parquet_grid, record_grid, sheet_grid
 from costcore.readers.json_records import MAX_RECORD_BYTES, TOO_LONG, Layout, Records
-from costcore.readers.reader import JsonReader, Reader, Reading, TableReader, content_id
-from costcore.readers.tables import Table, candidate_tables
+from costcore.readers.mapping import ColumnMapping
+from costcore.readers.reader import BATCH, NO_USAGE, Batches, JsonReader, Reading, content_id
+from costcore.readers.saved_ledger import is_saved_ledger, read_saved_ledger
+from costcore.readers.table_reading import own_table, read_own_table, read_table
+from costcore.readers.tables import Table, bounded_lines, candidate_tables, headed
 
 RECORDS_TO_RECOGNISE = 2000
 UNRECOGNISED = "not a usage log in a format that costcore knows"
 
-_BATCH = 2048
 _OPENS_AS_JSON = re.compile(rb"(\A[\xef\xbb\xbf\xff\xfe\s\0]*|\n)(\[[\s\0]*)*\{|\A\W*\[\s*\]")
+_OPENS_AS_EVENTS = re.compile(rb"(\A[\xef\xbb\xbf\xff\xfe]*|[\r\n])[ \t]*data: *\{")
+_CONVERSATIONS = "a conversation export, which has no token counts; the Conversation page estimates its cost"
+_WRAPPERS = ("data", "rows", "records", "results", "items", "logs", "calls", "events", "usage", "requests", "entries")
 _FAULTS = (msgspec.DecodeError, BadRow, UnicodeDecodeError, RecursionError)
-
-Batches = Iterator[tuple[Reader, list[Call]]]
 
 
 @dataclass(frozen=True)
 class JsonPlan:
     format: type[JsonReader]
-    layout: Layout
+    layout: Layout | Literal["events"]
     opening: str
     wrapper: str | None = None  # the key of the list that holds the records, as in {"data": [...]}
 
 
-def read_document(document: Document, reading: Reading) -> Batches:
+def read_document(document: Document, reading: Reading, mappings: Sequence[ColumnMapping] = ()) -> Batches:
     """The document's calls, a batch at a time; `reading` gathers the rest."""
     if not document.head.strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"):
         raise UnreadableFile("the file is empty")
-    if document.head.startswith(b"PAR1"):
-        from costcore.readers.saved_ledger import read_saved_ledger
-
+    if document.head.startswith(b"PAR1") and is_saved_ledger(document):
         return read_saved_ledger(document, reading)
     if plan := plan_json(document):
         return read_json(document, plan, reading)
-    for table in candidate_tables(document):
+    tables = []
+    for table in tables_of(document):
         for table_format in TABLE_FORMATS:
             if table_format.claims(frozenset(table.columns)):
                 return read_table(table, table_format, reading)
+        tables.append(table)
+    if own := own_table(tables, mappings):
+        return read_own_table(own, mappings, reading)
     raise UnreadableFile(_why_unrecognised(document))
 
 
+def tables_of(document: Document) -> Iterator[Table]:
+    """Each way to see the document as a table."""
+    if document.sheet is not None:
+        yield from headed(sheet_grid(document), ".", typed=True)
+    elif document.head.startswith(b"PAR1"):
+        yield from headed(parquet_grid(document), ".", typed=True)
+    elif _OPENS_AS_JSON.match(document.head):
+        yield from headed(record_grid(lambda: _flat_records(document)), ".", typed=True)
+    else:
+        yield from candidate_tables(document)
+
+
 def plan_json(document: Document) -> JsonPlan | None:
-    if not _OPENS_AS_JSON.search(document.head):
+    is_binary = document.sheet is not None or document.head.startswith(b"PAR1")
+    layout: Layout | Literal["events"] = json_records.layout_of(document.head)
+    if _OPENS_AS_EVENTS.search(document.head.replace(b"\0", b"")):
+        layout = "events"
+    if is_binary or not (layout == "events" or _OPENS_AS_JSON.search(document.head)):
         return None
-    layout = json_records.layout_of(document.head)
     opening = ""
     with document.open() as stream:
         for _, raw in islice(_records(stream, document, layout), RECORDS_TO_RECOGNISE):
             for record in _objects(raw):
                 opening = opening or content_id(record)
+                if layout == "events":
+                    return JsonPlan(Streams, layout, opening)
                 for wrapper, inner in _candidates(record):
                     for json_format in JSON_FORMATS:
                         if json_format.claims(inner):
@@ -74,47 +98,57 @@ def read_json(document: Document, plan: JsonPlan, reading: Reading) -> Batches:
     reader = plan.format(reading, plan.opening)
     reading.format = reader.name
     decode, read = msgspec.json.Decoder(reader.record, strict=False).decode, reader.read
-    rows = 0
+    pass_over = reader.passed_over.match if reader.passed_over else None
+    rows = passed = 0
     with document.open() as stream:
         records = _records(stream, document, plan.layout)
         for reader.line, raw in _unwrapped(records, plan.wrapper) if plan.wrapper else records:
+            if pass_over and pass_over(raw):
+                passed += 1
+                continue
             rows += 1
             try:
                 read(decode(raw))
             except _FAULTS as fault:
                 rows += _read_again(reader, raw, fault) - 1
-            if not rows % _BATCH:
-                yield _batch(reader)
-    reading.rows = rows
+            if not rows % BATCH:
+                yield reader.batch()
+    reading.rows += rows + passed
+    if passed:
+        reading.skipped[NO_USAGE] = reading.skipped.get(NO_USAGE, 0) + passed
     reader.finish()
-    yield _batch(reader)
+    yield reader.batch()
 
 
-def read_table(table: Table, table_format: type[TableReader], reading: Reading) -> Batches:
-    reader = table_format(reading, content_id(next(table.rows(), None)), table.cells())
-    reading.format = reader.name
-    columns, width = table.columns, len(table.columns)
-    for reader.line, cells in table.lines():
-        reading.rows += 1
-        try:
-            if len(cells) < width or "".join(cells[width:]).strip():
-                raise BadRow(f"the row has {len(cells)} cells and the header has {width}")
-            reader.read(dict(zip(columns, cells, strict=False)))
-        except BadRow as fault:
-            reader.warn(str(fault))
-        if not reading.rows % _BATCH:
-            yield _batch(reader)
-    reader.finish()
-    yield _batch(reader)
-
-
-def _batch(reader: Reader) -> tuple[Reader, list[Call]]:
-    calls, reader.calls = reader.calls, []
-    return reader, calls
-
-
-def _records(stream: IO[bytes], document: Document, layout: Layout) -> Records:
+def _records(stream: IO[bytes], document: Document, layout: Layout | Literal["events"]) -> Records:
+    if layout == "events":
+        return _event_data(stream, document.head)
     return json_records.lines(stream) if layout == "lines" else json_records.values(stream, document.head)
+
+
+def _event_data(stream: IO[bytes], head: bytes) -> Records:
+    """The JSON of each `data:` line of server-sent events."""
+    text = io.TextIOWrapper(stream, json.detect_encoding(head), errors="replace")
+    for number, line in enumerate(bounded_lines(text), 1):
+        data = line.strip().removeprefix("data:").lstrip()
+        if data.startswith("{"):
+            yield number, data.encode()
+
+
+def _flat_records(document: Document) -> Iterator[tuple[int, dict[str, Any] | None]]:
+    """The objects of a JSON file; of an object that only wraps a list, the objects in the list."""
+    with document.open() as stream:
+        for line, raw in _records(stream, document, json_records.layout_of(document.head)):
+            records = list(_objects(raw))
+            if not records and raw.strip(b"[],\r\n\t "):
+                yield line, None
+            for record in records:
+                if "chat_messages" in record or ("mapping" in record and "current_node" in record):
+                    raise UnreadableFile(_CONVERSATIONS)
+                items = next((record[key] for key in _WRAPPERS if type(record.get(key)) is list), None)
+                is_wrapper = items and type(items[0]) is dict and len(items[0]) >= len(record)
+                for item in items if items and is_wrapper else [record]:
+                    yield line, item if type(item) is dict else None
 
 
 def _pieces(raw: bytes) -> list[bytes]:
@@ -199,4 +233,4 @@ def _why_unrecognised(document: Document) -> str:
         except (*_FAULTS, IndexError) as fault:
             return f"line {first[0]}: {_reason(fault)}"
         return "JSON, but with no token usage in a format that costcore knows"
-    return UNRECOGNISED
+    return UNRECOGNISED if document.sheet is None else "the sheet has no table of usage"

@@ -2,8 +2,8 @@
 
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import IO, Any, cast
@@ -11,6 +11,7 @@ from typing import IO, Any, cast
 import msgspec
 
 from costcore.errors import CostcoreError, UnreadableFile
+from costcore.readers.mapping import ColumnMapping
 
 MAX_EXPANDED_BYTES = 64 * 2**30
 MAX_EXPANSION = 500  # times the packed size, once past a gigabyte
@@ -29,6 +30,7 @@ class File(msgspec.Struct, frozen=True):
     stamp: str  # changes when the content does
     path: bytes | None = None
     data: bytes | None = None
+    mappings: tuple[ColumnMapping, ...] = ()  # for the tables in it
 
     @property
     def origin(self) -> str:
@@ -48,6 +50,12 @@ class Document:
     name: str
     open: Callable[[], IO[bytes]]
     head: bytes
+    sheet: str | None = None
+
+
+def with_mappings(files: Iterable[File], mappings: Sequence[ColumnMapping]) -> list[File]:
+    """A file's own mappings win over these."""
+    return [msgspec.structs.replace(file, mappings=(*mappings, *file.mappings)) for file in files]
 
 
 def upload(name: str, data: bytes) -> File:
@@ -146,7 +154,9 @@ class _Expanded(io.RawIOBase):
 def _unpack(name: str, opener: Callable[[], IO[bytes]], allowance: _Allowance, depth: int) -> Iterator[Document]:
     with opener() as stream:
         head = stream.read(_HEAD_BYTES)
-    if not is_packed(head):
+    if head.startswith(b"\xd0\xcf\x11\xe0"):  # Excel before 2007, or any workbook with a password
+        yield from _sheets(Document(name, opener, head))
+    elif not is_packed(head):
         yield Document(name, opener, head)
     elif depth == MAX_ARCHIVE_DEPTH:
         raise UnreadableFile(f"archives are nested more than {MAX_ARCHIVE_DEPTH} deep")
@@ -158,6 +168,18 @@ def _unpack(name: str, opener: Callable[[], IO[bytes]], allowance: _Allowance, d
         yield from _members(Document(name, opener, head), allowance, depth)
 
 
+def _sheets(workbook: Document) -> Iterator[Document]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with workbook.open() as stream:
+            names = CalamineWorkbook.from_filelike(stream).sheet_names
+    except CalamineError:
+        raise UnreadableFile("not a spreadsheet, or one that is damaged or needs a password") from None
+    for name in names:
+        yield replace(workbook, name=f"{workbook.name}/{name}" if len(names) > 1 else workbook.name, sheet=name)
+
+
 def _members(packed: Document, allowance: _Allowance, depth: int) -> Iterator[Document]:
     import zipfile
 
@@ -166,7 +188,7 @@ def _members(packed: Document, allowance: _Allowance, depth: int) -> Iterator[Do
         allowance.check(size)
         allowance.left -= size
         if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):
-            yield packed  # a spreadsheet
+            yield from _sheets(packed)
             return
         for member in archive.infolist():
             if member.is_dir() or _CLUTTER.intersection(member.filename.split("/")):

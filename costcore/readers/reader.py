@@ -1,7 +1,8 @@
 """What every format's reader builds on: it is given records, and adds calls, skips and problems."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from copy import copy
 from hashlib import blake2b
 from typing import Any, ClassVar
@@ -10,10 +11,15 @@ import msgspec
 
 from costcore.calls import Call
 from costcore.readers.cells import Cells, Row
+from costcore.readers.mapping import ColumnMapping
 from costcore.readers.usage import fill_anthropic
 from costcore.readers.usage_objects import Iteration
 
 MAX_PROBLEMS = 1000
+BATCH = 2048  # rows read between two writes
+NO_USAGE = "a line with no usage"
+
+Batches = Iterator[tuple["Reader", list[Call]]]
 
 _encode = msgspec.json.Encoder().encode
 
@@ -30,6 +36,12 @@ class Reading(msgspec.Struct, omit_defaults=True):
     skipped: dict[str, int] = {}  # rows that are not usage, by reason
     problems: list[tuple[int | None, str]] = []
     problem_count: int = 0
+    grouping: str | None = None  # for an export of sums or bills: what its rows are grouped by
+    header: list[str] = []  # for a table that needs or uses a mapping
+    mapping: ColumnMapping | None = None
+    lacks_model: bool = False
+    threads: list[str] = []  # for Codex: the threads in the file, and those that they were forked from
+    forked_from: list[str] = []
 
     def add_problem(self, line: int | None, reason: str) -> None:
         self.problem_count += 1
@@ -58,6 +70,11 @@ class Reader(ABC):
     def finish(self) -> None:  # noqa: B027
         """Called after the last record, for readers that hold calls back."""
 
+    def batch(self) -> tuple["Reader", list[Call]]:
+        """Hand over the calls so far."""
+        calls, self.calls = self.calls, []
+        return self, calls
+
     def add(self, call: Call, iterations: list[Iteration] | None = None) -> None:
         """Keep a call. Anthropic's `iterations` take the place of its counts, which leave some passes out."""
         if not call.id:
@@ -72,6 +89,11 @@ class Reader(ABC):
             self._add_steps(call, iterations)
         else:
             self.calls.append(call)
+
+    def supersede(self, identity: str, time: int | None) -> None:
+        """Cancel the call with this id in any file, because it restates one that is counted under another id."""
+        self.calls.append(Call(identity, time, kind="uncharged", rank=9, line=self.line))
+        self.reading.kept -= 1
 
     def skip(self, reason: str) -> None:
         """Pass over a row that is sound but is not usage."""
@@ -118,6 +140,7 @@ class JsonReader(Reader):
 
     record: ClassVar[Any]  # the type that each record decodes into
     splittable: ClassVar[bool] = False  # no line depends on another, so workers can share a large file
+    passed_over: ClassVar[re.Pattern[bytes] | None] = None  # how the records open that need not be decoded
 
     @staticmethod
     @abstractmethod

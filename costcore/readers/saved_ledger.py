@@ -20,6 +20,17 @@ class SavedLedger(Reader):
     how_to_export = "On the Data page, choose Download ledger."
 
 
+def is_saved_ledger(document: Document) -> bool:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with document.open() as stream:
+        try:
+            return FORMAT_KEY.encode() in (pq.read_metadata(stream).metadata or {})
+        except (pa.ArrowException, OSError):
+            raise UnreadableFile("the Parquet file is damaged or cut off") from None
+
+
 def read_saved_ledger(document: Document, reading: Reading) -> Iterator[tuple[Reader, list[Call]]]:
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -29,12 +40,9 @@ def read_saved_ledger(document: Document, reading: Reading) -> Iterator[tuple[Re
     with document.open() as stream:
         try:
             saved = pq.ParquetFile(stream)
-            version = (saved.metadata.metadata or {}).get(FORMAT_KEY.encode())
-            if version is None:
-                raise UnreadableFile("Parquet, but not a ledger saved by costcore")
-            if int(version) > LEDGER_FORMAT:
+            if int(saved.metadata.metadata[FORMAT_KEY.encode()]) > LEDGER_FORMAT:
                 raise UnreadableFile("the ledger was saved by a newer costcore; upgrade to read it")
-            reading.format = reader.name
+            reading.format, reading.grouping = reader.name, "saved"
             for batch in saved.iter_batches(8192):
                 for name in set(_COUNTS) & set(batch.column_names):
                     if not 0 <= pc.min(batch[name]).as_py() <= pc.max(batch[name]).as_py() <= MAX_TOKENS:

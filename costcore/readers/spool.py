@@ -15,10 +15,10 @@ from typing import IO
 import msgspec
 
 from costcore.errors import UnreadableFile
-from costcore.readers.detect import Batches, JsonPlan, read_document, read_json
+from costcore.readers.detect import JsonPlan, read_document, read_json
 from costcore.readers.files import Document, File, documents
 from costcore.readers.formats import JSON_FORMATS
-from costcore.readers.reader import Reading
+from costcore.readers.reader import Batches, Reading
 
 PIECES_PER_TASK = 2**24
 
@@ -67,7 +67,7 @@ def _run_task(task: Task, spool: IO[bytes]) -> list[Piece]:
             pieces.append(piece)
             start = spool.tell()
             with _refusing(piece.reading):
-                _write(_batches(document, task.stretch, piece.reading), piece, spool)
+                _write(_batches(document, task, piece.reading), piece, spool)
             if piece.reading.refusal:
                 spool.truncate(start)
                 spool.seek(start)
@@ -96,9 +96,9 @@ def _refusing(reading: Reading) -> Iterator[None]:
         reading.kept = 0
 
 
-def _batches(document: Document, stretch: Stretch | None, reading: Reading) -> Batches:
-    if stretch is None:
-        return read_document(document, reading)
+def _batches(document: Document, task: Task, reading: Reading) -> Batches:
+    if (stretch := task.stretch) is None:
+        return read_document(document, reading, task.file.mappings)
     json_format = next(known for known in JSON_FORMATS if known.name == stretch.format)
     return read_json(document, JsonPlan(json_format, "lines", stretch.opening), reading)
 

@@ -2,19 +2,18 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from costcore.errors import UnreadableFile
 from costcore.readers.cells import Cells, Row
 from costcore.readers.files import Document
+from costcore.readers.grids import MAX_COLUMNS, Grid
 from costcore.readers.json_records import MAX_RECORD_BYTES, TOO_LONG
-from costcore.readers.tags import snake_case
+from costcore.readers.mapping import column_name
 
 ROWS_ABOVE_HEADER = 30
-
-Grid = Callable[[], Iterator[tuple[int, Sequence[str]]]]
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,7 @@ class Table:
     header_line: int
     columns: tuple[str, ...]
     usual_decimal_mark: str | None
+    typed: bool = False
 
     def lines(self) -> Iterator[tuple[int, Sequence[str]]]:
         """The rows under the header, less empty ones and repeats of the header."""
@@ -39,35 +39,52 @@ class Table:
         return (dict(zip(self.columns, cells, strict=False)) for _, cells in self.lines())
 
     def cells(self) -> Cells:
-        return Cells(self.rows, self.usual_decimal_mark)
+        return Cells(self.rows, self.usual_decimal_mark, self.typed)
 
 
 def candidate_tables(document: Document) -> Iterator[Table]:
     """Every separator with every early row as the header, for the formats to claim."""
     from charset_normalizer import from_bytes
 
-    sample = from_bytes(document.head, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"], threshold=1).best()
+    head = document.head
+    while len(head) > 8192 and head[-1] > 127:  # half a character would rule out its encoding
+        head = head[:-2]
+    sample = from_bytes(head, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"], threshold=1).best()
     if sample is None:
         return
     for separator, decimal_mark in ((",", "."), (";", ","), ("\t", None), ("|", None)):
         yield from headed(_delimited(document, sample.encoding, separator), decimal_mark)
 
 
-def headed(grid: Grid, usual_decimal_mark: str | None) -> Iterator[Table]:
+def headed(grid: Grid, usual_decimal_mark: str | None, typed: bool = False) -> Iterator[Table]:
     for line, cells in islice(grid(), ROWS_ABOVE_HEADER):
-        if len(cells) > 1:
+        if 1 < len(cells) <= MAX_COLUMNS:
             # Spreadsheets add empty columns at the right.
-            columns = [snake_case(cell[:200].lower() if cell.isupper() else cell[:200]) for cell in cells]
+            columns = [column_name(_with_currency(cell)) for cell in cells]
             while columns and not columns[-1]:
                 columns.pop()
-            yield Table(grid, line, tuple(columns), usual_decimal_mark)
+            yield Table(grid, line, _distinct(columns), usual_decimal_mark, typed)
+        if line == 0:  # the format has a header of its own
+            return
+
+
+def _with_currency(heading: str) -> str:
+    return heading.replace("€", " eur ").replace("£", " gbp ")
+
+
+def _distinct(columns: list[str]) -> tuple[str, ...]:
+    """A column with no name, or with an earlier one's, is named after its place."""
+    return tuple(
+        name if name and name not in columns[:place] else f"{name or 'column'}_{place + 1}"
+        for place, name in enumerate(columns)
+    )
 
 
 def _delimited(document: Document, encoding: str, separator: str) -> Grid:
     def grid() -> Iterator[tuple[int, Sequence[str]]]:
         csv.field_size_limit(MAX_RECORD_BYTES)
         with io.TextIOWrapper(document.open(), encoding, errors="replace", newline="") as text:
-            rows = csv.reader(_bounded_lines(text), delimiter=separator, skipinitialspace=True)
+            rows = csv.reader(bounded_lines(text), delimiter=separator, skipinitialspace=True)
             line = 1
             try:
                 for cells in rows:
@@ -79,7 +96,7 @@ def _delimited(document: Document, encoding: str, separator: str) -> Grid:
     return grid
 
 
-def _bounded_lines(text: io.TextIOWrapper) -> Iterator[str]:
+def bounded_lines(text: io.TextIOWrapper) -> Iterator[str]:
     while line := text.readline(MAX_RECORD_BYTES):
         if len(line) == MAX_RECORD_BYTES:
             raise UnreadableFile(TOO_LONG)

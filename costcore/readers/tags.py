@@ -70,6 +70,12 @@ def outcome_of(word: object) -> str | None:
     return text and OUTCOMES.get(text.lower(), text)
 
 
+def reseller(provider: object) -> str | None:
+    """Who served a call, where that is not the model's maker. Gateways say `openai` of any server with its API."""
+    name = (label(provider) or "").lower()
+    return None if name in ("", "openai", "anthropic", "google", "gemini", "gcp.gemini", "gcp.gen_ai") else name
+
+
 def set_dimension(call: Call, name: str, value: Any) -> None:
     """Set one of `SPELLINGS`. A value of the wrong kind is left out: a tag must not cost a call its tokens."""
     if name == "latency_ms" or name == "attempt":

@@ -105,6 +105,22 @@ def amount(value: Decimal | float | str | None) -> int | None:
     return to_units(number)
 
 
+def whole_number(value: object, name: str) -> int:
+    """A token count from a place that has no types; 0 for null."""
+    if type(value) is int and 0 <= value <= MAX_TOKENS:
+        return value
+    try:
+        count: int = msgspec.convert(value or 0, Count, strict=False)
+    except msgspec.ValidationError:
+        raise BadRow(f"{name[:60]} is not a whole number from 0 to {MAX_TOKENS:,}") from None
+    return count
+
+
+def is_unique_id(text: str) -> bool:
+    """Row numbers and short names come round again in other files, for other calls."""
+    return len(text) > 12 and not text.isdecimal()
+
+
 def label(value: object) -> str | None:
     """A name to group by. Objects, long text and text of several lines may be prompts, and are dropped."""
     if type(value) is str:
