@@ -27,6 +27,7 @@ _PROVIDERS = {
     "fireworks_ai": "fireworks",
     "mistral_ai": "mistral",
 }
+_TITLES = {"openai": "OpenAI", "openrouter": "OpenRouter", "deepseek": "DeepSeek", "x-ai": "xAI"}
 
 
 class Spelling(NamedTuple):
@@ -37,6 +38,11 @@ class Spelling(NamedTuple):
 
 def provider_name(provider: str | None) -> str | None:
     return provider and _PROVIDERS.get(provider, provider)
+
+
+def provider_title(provider: str) -> str:
+    """The name as the provider writes it."""
+    return _TITLES.get(provider) or provider.capitalize()
 
 
 def spellings(logged: str, provider: str | None, suffixes: Mapping[str, str | None]) -> Iterator[Spelling]:

@@ -15,6 +15,7 @@ from costcore.calls import SLICES
 from costcore.ledger.workspace import Workspace
 from costcore.money import exact, money, to_dollars, to_units
 from costcore.pricing.costs import Costs
+from costcore.pricing.names import provider_title
 from costcore.wording import percent
 
 NEEDS = "Reconciliation needs a bill for this period: add a provider's cost export, or an invoice table."
@@ -38,7 +39,6 @@ ESTIMATE_HEADINGS = {
 }
 
 _MATCHES = "Matches"
-_PROVIDER_NAMES = {"openai": "OpenAI", "openrouter": "OpenRouter", "deepseek": "DeepSeek", "x-ai": "xAI"}
 _MAX_USD_PER_UNIT = 10**6
 _DEAREST_UNKNOWN_CALL = 10  # times the average call; a larger gap is not put down to calls of unknown usage
 
@@ -82,8 +82,8 @@ class Reconciliation:
 
     @property
     def name(self) -> str:
-        provider = _PROVIDER_NAMES.get(self.provider or "", (self.provider or "").capitalize())
-        return f"{f'{provider} bill' if provider else 'invoice'}{f' in {self.currency}' if self.currency else ''}"
+        name = f"{provider_title(self.provider)} bill" if self.provider else "invoice"
+        return f"{name} in {self.currency}" if self.currency else name
 
     @property
     def billed_text(self) -> str:
