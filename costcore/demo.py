@@ -1,4 +1,4 @@
-"""An invented team's usage from October to December 2026. Every name and number in it is made up.
+"""An invented team's usage from 1 October to 22 December 2026. Every name and number in it is made up.
 
 Each feature has a story for some page to tell:
 
@@ -8,6 +8,9 @@ contract review  prompts straddle the 272,000-token tier
 ticket triage    the dearest model does a small stage, and failures are retried
 report writer    long repeated prompts never ask for the cache
 search           two arms of an experiment, and a private model that has no price
+
+For the review, some chats are cancelled or blocked, a few tickets carry huge attachments from 14 to 18 December, the
+team has budgets, guards and notes, and Anthropic's bill shows a discount and a day that the log lacks.
 """
 
 from collections.abc import Iterator
@@ -16,24 +19,63 @@ from datetime import date, timedelta
 from random import Random
 from typing import Any
 
+from costcore.analysis.review import settings
 from costcore.calls import NO_CACHE_WRITE, NO_REASONING, Call
 from costcore.ledger.filters import start_of_day
 from costcore.ledger.workspace import Workspace
+from costcore.money import UNITS_PER_DOLLAR
+from costcore.pricing.costs import Costs, PricedLedger
+from costcore.pricing.prices import Prices
 
-FIRST_DAY, DAYS = date(2026, 10, 1), 92
+FIRST_DAY, DAYS = date(2026, 10, 1), 83
 VERSION_14 = date(2026, 12, 8)
+ATTACHMENTS = date(2026, 12, 14), date(2026, 12, 18)
 
 _SECOND = 1_000_000
 _TENANTS = ("tenant-a", "tenant-b", "tenant-c", "tenant-d", "tenant-e")
 
 
+_REVIEW = """\
+budgets:
+- {monthly_usd: 850}
+- {team: Support, monthly_usd: 180}
+- {team: Platform, monthly_usd: 500}
+- {feature: contract review, monthly_usd: 150}
+guards:
+- {metric: grounded, down_at_most: 3%, experiment: shorter context}
+- {metric: escalated, up_at_most: 2%}
+- {metric: p95_latency, up_at_most: 20%}
+- {never: data_leak}
+notes:
+  2026-12:
+    text: Invented notes. Prompt version 14 was meant to cut escalations, and has not.
+    actions:
+    - {what: Move the timestamp to the end of the support prompt, owner: Support, due: 2026-12-23}
+    - {what: Cap the size of ticket attachments, owner: Support, done: true}
+"""
+
+
 def fill_with_demo(workspace: Workspace) -> None:
     workspace.add_calls("Invented demo data", list(_Team().calls()))
+    workspace.add_calls("Invented Anthropic bill", list(_bill(workspace)))
+    workspace.write(workspace.folder / f"{settings.NAME}.yaml", _REVIEW.encode())
+
+
+def _bill(workspace: Workspace) -> Iterator[Call]:
+    """A tenth below the price book, by day and model, with one Sunday's batch job that nobody logged."""
+    rows = Costs(PricedLedger(workspace.ledger(), Prices())).rows("""
+        SELECT day, model, sum(cost_usd) * 9 // 10 AS amount FROM calls WHERE maker = 'anthropic' GROUP BY ALL""")
+    rows.append({"day": date(2026, 12, 6), "model": "claude-haiku-5-5", "amount": 14 * UNITS_PER_DOLLAR})
+    for row in rows:
+        line = Call(f"bill-{row['day']}-{row['model']}", start_of_day(row["day"]), row["model"], kind="bill")
+        line.provider, line.reported = "anthropic", row["amount"]
+        yield line
 
 
 class _Team:
     def __init__(self) -> None:
         self.random = Random(2026)
+        self.mishaps = Random(1)  # apart, so that adding a mishap leaves the rest of the traffic as it is
         self.serial = 0
 
     def calls(self) -> Iterator[Call]:
@@ -86,7 +128,12 @@ class _Team:
             yield self.call(context, time, "gpt-6-luna", "route", fresh_input=self.about(420, 0.1), output=12)
             read, reply = 0 if volatile else cached, self.about(330)
             usage = {"cache_read": read, "cache_write": prompt - read, "output": reply, "unreported": NO_REASONING}
-            yield self.call(context, time + _SECOND, "claude-sonnet-5-5", "answer", **usage)
+            answer = self.call(context, time + _SECOND, "claude-sonnet-5-5", "answer", **usage)
+            if (luck := self.mishaps.random()) < 0.03:
+                answer.outcome, answer.output_after_cancel = "cancelled", reply // 2
+            elif luck < 0.04:
+                answer.outcome = "blocked"
+            yield answer
             cached, prompt = prompt, prompt + reply + self.about(900)
             time += self.random.randint(20, 200) * _SECOND
         yield self.result(context, time, "resolved" if self.random.random() < 0.8 else "escalated")
@@ -126,7 +173,10 @@ class _Team:
     def ticket_triage(self, day: date, time: int) -> Iterator[Call]:
         context = Call(feature="ticket triage", team="Support", tenant=self.tenant(), attempt=1)
         context.request, context.task = self.name("request"), self.name("task")
-        yield self.call(context, time, "gpt-6-astra", "classify", fresh_input=self.about(5200), output=self.about(14))
+        ticket = self.about(5200)
+        if ATTACHMENTS[0] <= day <= ATTACHMENTS[1] and self.mishaps.random() < 0.04:
+            ticket += 210_000
+        yield self.call(context, time, "gpt-6-astra", "classify", fresh_input=ticket, output=self.about(14))
         for attempt in (1, 2, 3):
             time += 4 * _SECOND
             usage = {"fresh_input": self.about(7000), "output": self.about(900), "attempt": attempt}
@@ -160,4 +210,7 @@ class _Team:
         usage = {"fresh_input": self.about(34_000 if context.arm == "control" else 20_000), "output": self.about(450)}
         usage |= {"reasoning": self.about(800), "web_searches": int(self.random.random() < 0.4)}
         yield self.call(context, time + _SECOND, "gemini-3.8-flash", "answer", unreported=NO_CACHE_WRITE, **usage)
+        grounded = self.result(context, time + 2 * _SECOND, "grounded")
+        grounded.score = self.mishaps.betavariate(18, 2)
+        yield grounded
         yield self.result(context, time + 30 * _SECOND, "resolved" if self.random.random() < 0.78 else "asked_again")

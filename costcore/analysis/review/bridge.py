@@ -1,0 +1,175 @@
+"""Why spend changed: six effects that add up exactly to the difference between two periods.
+
+Spend is a product: calls × tokens a call × the shares of models, cache buckets and tiers × dollars a token. Its
+factors take their new values one at a time, and each step is that factor's effect. The arithmetic is in fractions.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from itertools import pairwise
+from math import prod
+from typing import Any, NamedTuple
+
+from costcore.calls import BUCKETS
+from costcore.money import to_dollars
+from costcore.pricing.costs import Costs
+
+EFFECTS = {
+    "volume": ("Volume", "More or fewer calls."),
+    "size": ("Size of calls", "More or fewer tokens and tool uses in a call."),
+    "model_mix": ("Model mix", "Work that moved between models."),
+    "cache": ("Cache", "The shares of input read from and written to the cache."),
+    "tier": ("Tier", "Long-prompt rates, and service tiers such as batch."),
+    "price": ("Price", "What the same token of the same model costs."),
+}
+
+# What the factors are nested by. Before "side" they are shares of calls, and after it shares of tokens. The first
+# order always applies; another is taken where it can tell the same change more simply, as when calls move between
+# two models whose calls differ in size.
+_ORDERS = (
+    ("side", "model", "bucket", "service", "long"),
+    ("side", "bucket", "service", "long", "model"),
+    ("model", "side", "bucket", "service", "long"),
+    ("model", "service", "side", "long", "bucket"),
+)
+_EFFECT_OF = {"side": "size", "model": "model_mix", "bucket": "cache", "service": "tier", "long": "tier"}
+_MAX_PARTS = 40
+
+Effects = dict[str, Fraction]
+Group = dict[str, Any]
+
+
+class _Leaf(NamedTuple):
+    model: str | None
+    service: str
+    long: bool
+    side: str  # input, output, reasoning or fees
+    bucket: str
+
+
+@dataclass(frozen=True)
+class Bridge:
+    previous_usd: Decimal
+    current_usd: Decimal
+    effects: dict[str, Decimal]
+
+    @property
+    def change_usd(self) -> Decimal:
+        return self.current_usd - self.previous_usd
+
+    @property
+    def main_effect(self) -> str:
+        """The largest in the direction of the change."""
+        return max(self.effects, key=lambda name: self.effects[name] * (-1 if self.change_usd < 0 else 1))
+
+
+def bridge(previous: Costs, current: Costs) -> Bridge:
+    return current.priced.remember(("bridge", previous, current), lambda: _bridge(_groups(previous), _groups(current)))
+
+
+def _groups(costs: Costs) -> list[Group]:
+    """Amounts stay in units. Unpriced calls are left out: they are not free."""
+    sums = ", ".join(f"sum({name}) AS {name}, sum({name}_usd) AS {name}_cost" for name in BUCKETS)
+    return costs.rows(f"""
+        SELECT feature, stage, model, coalesce(service_tier, 'standard') AS service, tier_premium_usd != 0 AS long,
+            sign(write_1h) + 2 * sign(write_12h) AS lifetime, sum(greatest(requests, 1)) AS calls, {sums},
+            sum(if(fees_usd > 0, greatest(web_searches + file_searches, 1), 0)) AS fees, sum(fees_usd) AS fees_cost,
+            sum(spend_usd) AS spend
+        FROM calls WHERE spend_usd != 0 OR (rate_line IS NOT NULL AND tokens > 0) GROUP BY ALL""")
+
+
+def _bridge(old: list[Group], new: list[Group]) -> Bridge:
+    by_part = [_effects(*sides) for sides in _parts(old, new)]
+    summed = {name: sum((part[name] for part in by_part), Fraction()) for name in EFFECTS}
+    effects = _simplest([_effects(old, new), summed])
+    before, after = (sum(group["spend"] for group in side) for side in (old, new))
+    units = {name: round(amount) for name, amount in effects.items()}
+    units[max(effects, key=lambda name: abs(effects[name]))] += round(sum(effects.values())) - sum(units.values())
+    return Bridge(to_dollars(before), to_dollars(after), {name: to_dollars(amount) for name, amount in units.items()})
+
+
+def _parts(old: list[Group], new: list[Group]) -> Iterable[tuple[list[Group], list[Group]]]:
+    """Each stage of each feature by itself, so that one of them growing is volume and not a change of mix."""
+    spend: tuple[Counter[object], ...] = (Counter(), Counter())
+    for totals, groups in zip(spend, (old, new), strict=True):
+        for group in groups:
+            totals[group["feature"], group["stage"]] += group["spend"]
+    in_both = sorted(spend[0].keys() & spend[1].keys(), key=lambda key: (-spend[0][key] - spend[1][key], str(key)))
+    apart = set(in_both[:_MAX_PARTS])
+    parts: dict[object, tuple[list[Group], list[Group]]] = defaultdict(lambda: ([], []))
+    for side, groups in enumerate((old, new)):
+        for group in groups:
+            key = group["feature"], group["stage"]
+            parts[key if key in apart else None][side].append(group)
+    return parts.values()
+
+
+def _simplest(candidates: Sequence[Effects]) -> Effects:
+    """The one that leaves least outside its largest effect."""
+    return min(candidates, key=lambda effects: sum(sorted(map(abs, effects.values()))[:-1]))
+
+
+class _Usage:
+    """One period's calls, tokens and dollars, by leaf."""
+
+    def __init__(self, groups: list[Group]) -> None:
+        self.calls: Counter[_Leaf] = Counter()
+        self.tokens: Counter[_Leaf] = Counter()
+        self.spend: dict[_Leaf, Fraction] = defaultdict(Fraction)
+        for group in groups:
+            terms = group["model"], group["service"], group["long"]
+            self.calls[_Leaf(*terms, "", "")] += group["calls"]
+            used = {name: group[name] for name in (*BUCKETS, "fees") if group[name]} or {"fees": group["calls"]}
+            # A charge that differs from the book's cost is spread over the buckets, and so shows as their price.
+            weights = {name: group[f"{name}_cost"] for name in used}
+            weights = weights if any(weights.values()) else used
+            for name, tokens in used.items():
+                side = "input" if name in ("fresh_input", "cache_read", "cache_write") else name
+                leaf = _Leaf(*terms, side, f"{name} {group['lifetime']}" if name == "cache_write" else name)
+                self.tokens[leaf] += tokens
+                self.spend[leaf] += Fraction(group["spend"] * weights[name], sum(weights.values()))
+
+    def factors(self, order: Sequence[str], leaves: Iterable[_Leaf]) -> dict[_Leaf, list[Fraction | None]]:
+        """For each leaf, the numbers whose product is its spend. A share of nothing is None."""
+
+        def path(leaf: _Leaf) -> list[tuple[object, ...]]:
+            values = tuple(getattr(leaf, name) for name in order)
+            return [values[:depth] for depth in range(len(order) + 1)]
+
+        sized = order.index("side") + 1
+        amounts: Counter[tuple[object, ...]] = Counter()
+        for counts, depths in ((self.calls, slice(sized)), (self.tokens, slice(sized, None))):
+            for leaf, count in counts.items():
+                for node in path(leaf)[depths]:
+                    amounts[node] += count
+        found = {}
+        for leaf in leaves:
+            chain: list[int | Fraction] = [1, *(amounts[node] for node in path(leaf)), self.spend.get(leaf, 0)]
+            found[leaf] = [Fraction(part, whole) if whole else None for whole, part in pairwise(chain)]
+        return found
+
+
+def _effects(old_groups: list[Group], new_groups: list[Group]) -> Effects:
+    old, new = _Usage(old_groups), _Usage(new_groups)
+    leaves = old.tokens.keys() | new.tokens.keys()
+    candidates: list[Effects] = []
+    for order in _ORDERS:
+        before, after = old.factors(order, leaves), new.factors(order, leaves)
+        if candidates and any(None in factors[:-1] for factors in before.values()):
+            continue  # it would have to guess what something new looked like before
+        effects = dict.fromkeys(EFFECTS, Fraction())
+        for leaf in leaves:
+            factors = [
+                (now if then is None else then) or 0 for then, now in zip(before[leaf], after[leaf], strict=True)
+            ]
+            spend = prod(factors)
+            for place, name in enumerate(("volume", *(_EFFECT_OF[name] for name in order), "price")):
+                if (factor := after[leaf][place] or 0) != factors[place]:
+                    factors[place], earlier = factor, spend
+                    spend = prod(factors)
+                    effects[name] += spend - earlier
+        candidates.append(effects)
+    return _simplest(candidates)

@@ -1,0 +1,105 @@
+"""Calls gathered into the requests and tasks that they served, joined to what became of each.
+
+A call with no `request` is a request of its own, and a request with no `task` is a task of its own. Each belongs
+whole to the day and the feature of its first call. Rows that sum many calls, and unpriced calls, are left out.
+"""
+
+from costcore.pricing.costs import Costs
+
+UNFINISHED = "('failed', 'cancelled', 'blocked', 'incomplete')"
+RATED_EVENTS = ("edited", "asked_again", "escalated")
+PER_CALL = "kind = 'call' AND (NOT is_unpriced OR spend_usd != 0)"
+
+REQUEST_KEY, TASK_KEY, OWN_KEY = "hash('request', request)", "hash('task', task)", "hash('call', id)"
+EVENT = "replace(replace(lower(outcome), ' ', '_'), '-', '_')"
+
+
+def is_retry(costs: Costs) -> str:
+    """A condition on calls. Some logs count attempts from 0, and others from 1."""
+    from_zero = costs.rows(f"SELECT DISTINCT source FROM {costs.priced.usage} WHERE attempt = 0 ORDER BY 1")
+    sources = ", ".join(str(row["source"]) for row in from_zero) or "-1"
+    return f"coalesce(attempt > (source NOT IN ({sources}))::INTEGER, retry_reason IS NOT NULL)"
+
+
+def requests_of(costs: Costs) -> str:
+    """A relation with a row a request, for all dates."""
+    flags = ", ".join(f"bool_or({EVENT} = '{name}') AS {name}" for name in RATED_EVENTS)
+    return _stored(
+        costs,
+        f"""
+        WITH made AS (
+            SELECT if(request IS NULL, {OWN_KEY}, {REQUEST_KEY}) AS request_key,
+                max(if(task IS NULL, NULL, {TASK_KEY})) AS task_key, min(local_time) AS local_time,
+                arg_min(feature, time) AS feature, arg_max(prompt_version, spend_usd) AS prompt_version,
+                max(experiment) AS experiment, max(arm) AS arm,
+                sum(spend_usd)::BIGINT AS spend_usd, count(*) FILTER (step = 0) AS calls,
+                count(*) FILTER (step = 0 AND {is_retry(costs)}) AS retries,
+                sum(prompt)::BIGINT AS input, sum(output + reasoning)::BIGINT AS output,
+                sum(cache_read)::BIGINT AS cache_read, sum(latency_ms) FILTER (step = 0) AS latency_ms,
+                arg_max(coalesce(outcome NOT IN {UNFINISHED}, true), time::HUGEINT * 4294967296 + line) AS ended_well,
+                bool_or(lower(outcome) = 'resolved') AS resolved, bool_or(outcome IS NOT NULL) AS has_outcome
+            FROM calls WHERE {PER_CALL} GROUP BY 1),
+        told AS (
+            SELECT {REQUEST_KEY} AS request_key, max(if(task IS NULL, NULL, {TASK_KEY})) AS task_key, {flags},
+                bool_or({EVENT} = 'resolved') AS resolved, bool_or({EVENT} IN ('delivered', 'resolved')) AS delivered,
+                bool_or(outcome IN {UNFINISHED}) AS stopped,
+                max(latency_ms) FILTER ({EVENT} = 'delivered') AS latency_ms
+            FROM results WHERE request IS NOT NULL GROUP BY 1)
+        SELECT made.* EXCLUDE (task_key, ended_well, resolved, latency_ms, has_outcome), local_time::DATE AS day,
+            coalesce(made.task_key, told.task_key, request_key) AS task_key,
+            coalesce(told.latency_ms, made.latency_ms) AS latency_ms,
+            coalesce(delivered, false) OR (ended_well AND stopped IS NOT TRUE) AS completed,
+            has_outcome OR told.request_key IS NOT NULL AS has_outcome,
+            coalesce(made.resolved OR told.resolved, false) AS resolved,
+            {", ".join(f"coalesce({name}, false) AS {name}" for name in RATED_EVENTS)}
+        FROM made LEFT JOIN told USING (request_key)""",
+    )
+
+
+def tasks_of(costs: Costs) -> str:
+    """A relation with a row a task. Only those of a feature that ever logs `resolved` are `tracked`."""
+    flags = ", ".join(f"bool_or({EVENT} = '{name}') AS {name}" for name in ("resolved", *RATED_EVENTS))
+    one = ", ".join(
+        f"CASE WHEN min({name}) = max({name}) THEN min({name}) END AS {name}"
+        for name in ("prompt_version", "experiment", "arm")
+    )
+    return _stored(
+        costs,
+        f"""
+        WITH made AS (
+            SELECT task_key, min(local_time) AS local_time, arg_min(feature, local_time) AS feature, {one},
+                sum(spend_usd)::BIGINT AS spend_usd, count(*) AS requests, count(*) FILTER (completed) AS completed,
+                bool_or(resolved) AS resolved,
+                {", ".join(f"count(*) FILTER ({name}) AS {name}" for name in RATED_EVENTS)}
+            FROM {requests_of(costs)} GROUP BY 1),
+        told AS (SELECT {TASK_KEY} AS task_key, {flags} FROM results WHERE task IS NOT NULL GROUP BY 1),
+        joined AS MATERIALIZED (
+            SELECT made.* REPLACE (
+                    made.resolved OR told.resolved IS TRUE AS resolved,
+                    {", ".join(f"greatest(made.{name}, told.{name}::INTEGER) AS {name}" for name in RATED_EVENTS)}),
+                local_time::DATE AS day
+            FROM made LEFT JOIN told USING (task_key))
+        SELECT joined.*, tracked FROM joined
+        JOIN (SELECT feature AS name, bool_or(resolved) AS tracked FROM joined GROUP BY 1)
+            ON feature IS NOT DISTINCT FROM name""",
+    )
+
+
+def events_of(costs: Costs) -> str:
+    """A relation of `task_key`, `event` and `score`: result events, and the outcomes logged on calls."""
+    return _stored(
+        costs,
+        f"""
+        WITH logged AS (
+            SELECT request, task, NULL AS own_key, {EVENT} AS event, score FROM results
+            UNION ALL
+            SELECT request, task, {OWN_KEY}, {EVENT}, NULL FROM calls WHERE outcome != 'completed')
+        SELECT coalesce(made.task_key, {TASK_KEY}) AS task_key, event, score
+        FROM logged LEFT JOIN {requests_of(costs)} AS made
+            ON request_key = if(request IS NULL, own_key, {REQUEST_KEY})""",
+    )
+
+
+def _stored(costs: Costs, query: str) -> str:
+    undated = costs.filtered(since=None, until=None)
+    return undated.derive(query, lasting=not costs.filters.where)
