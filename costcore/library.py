@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,8 +12,10 @@ from typing import TYPE_CHECKING, Any
 from costcore.analysis.totals import breakdown, dimension_named, totals
 from costcore.calls import Problem
 from costcore.errors import CostcoreError
+from costcore.ledger.overlap_choices import UNTIL_CHOSEN, Choice
 from costcore.opening import Request, open_costs
 from costcore.pricing.costs import Costs
+from costcore.readers.mapping import parse_mapping
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +36,9 @@ class Usage:
 
     @property
     def problems(self) -> list[Problem]:
-        return self._costs.priced.ledger.problems
+        ledger = self._costs.priced.ledger
+        undecided = [overlap for overlap in ledger.overlaps if overlap.choice is None]
+        return ledger.problems + [Problem(o.export, None, f"{o.finding} {UNTIL_CHOSEN}.") for o in undecided]
 
     def where(self, **values: str | list[str] | None) -> Usage:
         """Only the calls with these values: `where(feature="search", model=["gpt-5", "o3"])`."""
@@ -63,11 +68,15 @@ def read(
     until: Day = None,
     tz: str = "UTC",
     as_of: Day = None,
+    mapping: Mapping[str, str | bool] | None = None,
+    overlap: Choice | None = None,
 ) -> Usage:
-    """Read files, folders or archives, storing nothing."""
+    """Read files, folders or archives, storing nothing. `mapping` and `overlap` are `--map` and `--overlap`."""
     if not paths:
         raise CostcoreError("Give read() a file, a folder or an archive.")
-    return _opened(tuple(map(Path, paths)), None, pricebooks, since, until, tz, as_of)
+    mappings = (parse_mapping(f"{field}={column}" for field, column in mapping.items()),) if mapping else ()
+    request = _request(tuple(map(Path, paths)), None, pricebooks, since, until, tz, as_of)
+    return Usage(open_costs(replace(request, mappings=mappings, overlap=overlap)))
 
 
 def open_workspace(
@@ -80,10 +89,10 @@ def open_workspace(
     as_of: Day = None,
 ) -> Usage:
     """What the dashboard has imported: the user's workspace, or the one in `folder`."""
-    return _opened((), folder, pricebooks, since, until, tz, as_of)
+    return Usage(open_costs(_request((), folder, pricebooks, since, until, tz, as_of)))
 
 
-def _opened(
+def _request(
     paths: tuple[Path, ...],
     folder: Place | None,
     books: Place | Iterable[Place],
@@ -91,12 +100,11 @@ def _opened(
     until: Day,
     tz: str,
     as_of: Day,
-) -> Usage:
+) -> Request:
     listed = [books] if isinstance(books, str | os.PathLike) else books
-    request = Request(
+    return Request(
         paths, Path(folder) if folder else None, tuple(map(Path, listed)), _day(since), _day(until), tz, _day(as_of)
     )
-    return Usage(open_costs(request))
 
 
 def _day(value: Day) -> date | None:

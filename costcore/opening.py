@@ -10,13 +10,16 @@ from costcore.analysis.pseudonyms import Pseudonyms, with_pseudonyms
 from costcore.analysis.teams import Teams, with_teams
 from costcore.errors import CostcoreError
 from costcore.ledger.filters import Filters
-from costcore.ledger.ledger import read_ledger
+from costcore.ledger.ledger import Ledger, read_ledger
+from costcore.ledger.overlap import settled
+from costcore.ledger.overlap_choices import Choice, OverlapChoices
 from costcore.ledger.sources import Source
 from costcore.ledger.workspace import Workspace
 from costcore.places import user_workspace
 from costcore.pricing.costs import Costs, PricedLedger
 from costcore.pricing.prices import Prices
-from costcore.readers.files import find_files
+from costcore.readers.files import find_files, with_mappings
+from costcore.readers.mapping import ColumnMapping
 from costcore.readers.workers import Progress
 
 _NAMING = Lock()  # sessions share a ledger, and must not create its tables of names at the same time
@@ -34,6 +37,8 @@ class Request:
     tz: str = "UTC"
     as_of: date | None = None
     pseudonyms: bool = False
+    mappings: tuple[ColumnMapping, ...] = ()
+    overlap: Choice | None = None
 
     def stored_in(self) -> Workspace | None:
         return Workspace(self.workspace or user_workspace()) if self.workspace or not self.paths else None
@@ -50,6 +55,7 @@ def open_costs(request: Request, progress: Progress | None = None, only: Collect
     """With `only`, the result need answer no more than totals by those dimensions."""
     filters = Filters(request.since, request.until, request.tz)
     prices, workspace, files = request.prices(), request.stored_in(), find_files(request.paths)
+    files = with_mappings(files, request.mappings)
     if workspace:
         workspace.add(files, progress)
         ledger = workspace.ledger()
@@ -57,7 +63,13 @@ def open_costs(request: Request, progress: Progress | None = None, only: Collect
         ledger = read_ledger(files, progress, None if request.pseudonyms else only)
     if not any(source.reading.format and (workspace or not source.reading.refusal) for source in ledger.sources):
         raise CostcoreError(_why_empty(request, workspace, ledger.sources))
+    ledger = counted_once(ledger, workspace, request.overlap)
     return named(Costs(PricedLedger(ledger, prices, request.as_of), filters), workspace, request.pseudonyms)
+
+
+def counted_once(ledger: Ledger, workspace: Workspace | None, choice: Choice | None = None) -> Ledger:
+    """Where sources overlap, what `choice` says counts, or else what the workspace does."""
+    return settled(ledger, workspace.settings("overlap", OverlapChoices) if workspace else OverlapChoices(), choice)
 
 
 def named(costs: Costs, workspace: Workspace | None, pseudonyms: bool = False) -> Costs:

@@ -2,6 +2,9 @@ import streamlit as st
 
 from costcore.analysis.imports import SOURCE_HEADINGS, problem_table, source_table
 from costcore.ui import page, session, upload
+from costcore.ui.local_folders import stop_following
+from costcore.ui.mapping_form import remembered_mappings
+from costcore.ui.overlap import change_overlap
 from costcore.wording import counted
 
 st.title("Data", anchor=False)
@@ -24,6 +27,7 @@ if not sources:
     upload.how_to_export()
     st.stop()
 
+change_overlap(costs)
 st.subheader("Sources", anchor=False)
 page.note(
     "Merged rows restate a call that is already counted. Skipped rows are not usage. Tick sources to remove them."
@@ -50,6 +54,7 @@ with st.container(horizontal=True):
             )
             if st.button("Delete all imports", type="primary"):
                 workspace.clear()
+                stop_following()
                 st.rerun()
 if session.may_read_local_files() and not session.in_demo():
     page.note(f"Kept in {workspace.folder}")
@@ -57,5 +62,6 @@ if session.may_read_local_files() and not session.in_demo():
 if len(problems := problem_table(sources)):
     st.subheader("Problems", anchor=False)
     page.table(problems, {"file": "File", "line": "Line", "reason": "Reason"}, "problems")
+remembered_mappings()
 with st.expander("Supported formats"):
     upload.how_to_export()

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pandas as pd
 
 from costcore.calls import Problem
-from costcore.ledger.sources import Source
+from costcore.ledger.sources import Source, problems_of
 
 SOURCE_HEADINGS = {
     "file": "File",
@@ -43,5 +43,5 @@ def source_table(sources: list[Source], stored: dict[int, tuple[int, int]]) -> p
 
 
 def problem_table(sources: list[Source]) -> pd.DataFrame:
-    problems = [(problem.file, problem.line, problem.reason) for source in sources for problem in source.problems()]
+    problems = [(problem.file, problem.line, problem.reason) for problem in problems_of(sources)]
     return pd.DataFrame(problems, columns=list(Problem.__struct_fields__)).astype({"line": "Int64"})

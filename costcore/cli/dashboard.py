@@ -13,9 +13,11 @@ import click
 from costcore.cli.options import as_of_option, load, paths_argument, pricebook_option, workspace_option
 from costcore.errors import CostcoreError
 from costcore.ledger.filters import zone
+from costcore.ledger.workspace import Workspace
 from costcore.opening import Request
 from costcore.places import WORKSPACE_VARIABLE, user_workspace
 from costcore.pricing.prices import Prices
+from costcore.readers.files import find_files
 
 _FIRST_PORT = 8501
 
@@ -52,12 +54,18 @@ def command(
     port, tz = _free_port(address, port), zone(tz).key
     Prices.from_files(pricebooks)
     if paths:
-        load(Request(paths, folder))
+        try:
+            load(Request(paths, folder))
+        except CostcoreError:  # a table that needs a mapping is no reason to stop: the dashboard asks for one
+            origins = {file.origin for file in find_files(paths)}
+            if not any(s.reading.header and s.origin in origins for s in Workspace(folder).manifest().sources):
+                raise
 
     from costcore.ui.server import serve
     from costcore.ui.session import Launch
 
     Launch.pricebooks, Launch.as_of, Launch.tz = pricebooks, as_of, tz
+    Launch.files = tuple(find_files(paths))
 
     def open_browser() -> None:
         if not no_browser:

@@ -6,19 +6,24 @@ from contextlib import contextmanager
 from datetime import date, datetime
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import click
 
 from costcore.cli.output import warn
+from costcore.ledger.overlap_choices import CHOICES, UNTIL_CHOSEN
 from costcore.opening import Request, open_costs
 from costcore.places import WORKSPACE_VARIABLE
 from costcore.pricing.costs import Costs
+from costcore.readers.mapping import Mappings, parse_mapping
 from costcore.readers.workers import Progress
+from costcore.yamlfiles import load_yaml
 
 Command = Callable[..., None]
 
 _PROBLEMS_SHOWN = 10
+_MAP_HELP = "Say what a table's column holds: input=TokensIn, model=gpt-5, input_includes_cache=yes. May be repeated."
+_OVERLAP_HELP = "What to count where a provider's export and other sources cover the same days. Default: larger."
 
 
 def day_option(name: str, help: str) -> Callable[[Command], Command]:
@@ -65,8 +70,13 @@ def reads_logs(command: Command) -> Command:
     @pricebook_option
     @workspace_option
     @click.option("--pseudonyms", is_flag=True, help="Replace the names of people and tenants by pseudonyms.")
+    @click.option("--map", "pairs", multiple=True, metavar="FIELD=COLUMN", help=_MAP_HELP)
+    @click.option("--mapping", type=click.File("rb"), help="A mappings.yaml, such as a workspace's.")
+    @click.option("--overlap", type=click.Choice(CHOICES), help=_OVERLAP_HELP)
     @wraps(command)
-    def with_request(**options: Any) -> None:
+    def with_request(pairs: tuple[str, ...], mapping: IO[bytes] | None, **options: Any) -> None:
+        saved = load_yaml(mapping.read(), Mappings, mapping.name).tables if mapping else []
+        options["mappings"] = (*saved, *([parse_mapping(pairs)] if pairs else []))
         command(request=Request(**{name: options.pop(name) for name in Request.__dataclass_fields__}), **options)
 
     return with_request
@@ -97,4 +107,7 @@ def load(request: Request, only: Collection[str] | None = None) -> Costs:
         warn(f"{problem.file}{f', line {problem.line}' if problem.line else ''}: {problem.reason}")
     if len(problems) > _PROBLEMS_SHOWN:
         warn(f"{len(problems) - _PROBLEMS_SHOWN:,} more problems; `costcore report --format json` lists them")
+    for overlap in costs.priced.ledger.overlaps:
+        if overlap.choice is None:
+            warn(f"{overlap.finding} {UNTIL_CHOSEN}; choose with --overlap {'|'.join(CHOICES)}.")
     return costs

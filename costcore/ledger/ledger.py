@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 from costcore.calls import Call, Problem
 from costcore.ledger import loading
 from costcore.ledger.columns import LOGGED_DIMENSIONS, TYPES, with_default
-from costcore.ledger.sources import Source, orphaned_forks
+from costcore.ledger.overlap_choices import Overlap
+from costcore.ledger.sources import Source, problems_of
 from costcore.ledger.sql import Connection, connect, create_table, file_name, parquet
 from costcore.readers.files import File
 from costcore.readers.reader import Reading
@@ -48,6 +49,7 @@ class Ledger:
     entries: str
     copies: str | None = None
     scratch: TemporaryDirectory[str] | None = field(default=None, repr=False)
+    overlaps: list[Overlap] = field(default_factory=list)
 
     @property
     def counted(self) -> str:
@@ -66,7 +68,7 @@ class Ledger:
 
     @property
     def problems(self) -> list[Problem]:
-        return [problem for source in self.sources for problem in source.problems()] + orphaned_forks(self.sources)
+        return problems_of(self.sources)
 
     def rows_by_source(self) -> dict[int, tuple[int, int]]:
         """For each source, the rows that count and the rows that are copies."""

@@ -47,7 +47,8 @@ def spooled_rows(
     # Equal rows of one file are numbered, which keeps them apart and lets a longer copy of the file match them.
     return f"""
         SELECT * REPLACE (CASE WHEN id[1] = '~'
-            THEN id[2:] || '-' || row_number() OVER (PARTITION BY source, id, step ORDER BY output DESC, reported DESC, line)
+            THEN id[2:] || '-' || row_number() OVER (
+                PARTITION BY source, id, step ORDER BY output DESC, reported DESC, line)
             ELSE id END AS id)
         FROM ({rows})"""
 

@@ -28,7 +28,11 @@ class Source(msgspec.Struct, omit_defaults=True):
         return problems
 
 
-def orphaned_forks(sources: list[Source]) -> list[Problem]:
+def problems_of(sources: list[Source]) -> list[Problem]:
+    return [problem for source in sources for problem in source.problems()] + _orphaned_forks(sources)
+
+
+def _orphaned_forks(sources: list[Source]) -> list[Problem]:
     threads = {thread for source in sources for thread in source.reading.threads}
     reason = "forked from a thread that is not among the files, so the calls that it copies count on the fork's date"
     return [Problem(source.name, None, reason) for source in sources if not threads >= {*source.reading.forked_from}]

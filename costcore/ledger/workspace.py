@@ -21,7 +21,8 @@ from costcore.ledger.columns import TYPES
 from costcore.ledger.ledger import Ledger, now, scratch_folder, stored_entries
 from costcore.ledger.sources import Source
 from costcore.ledger.sql import Connection, connect, file_name, parquet
-from costcore.readers.files import File, upload
+from costcore.readers.files import File, upload, with_mappings
+from costcore.readers.mapping import Mappings, mapping_for
 from costcore.readers.reader import Reading
 from costcore.readers.workers import Log, Progress, Spool, read_files
 from costcore.yamlfiles import dump_yaml, load_yaml
@@ -86,15 +87,30 @@ class Workspace:
         return Ledger(connection, manifest.sources, self._entries(manifest.parts), copies, scratch)
 
     def add(self, files: list[File], progress: Progress | None = None) -> Imported:
-        """Import the files that are new or have changed. Calls that a file no longer holds are kept."""
+        """Import the files that are new or have changed. Calls that a file no longer holds are kept.
+
+        A column mapping that comes with a file is remembered for its header, and replaces what an earlier one read.
+        """
         sources = self.manifest().sources
         known = {(source.origin, source.stamp) for source in sources}
         known -= {(source.origin, source.stamp) for source in sources if source.reading.refusal}
+        saved = self.settings("mappings", Mappings).tables
+        files = with_mappings(files, saved)
+        remapped = _remapped(sources, files)
+        known -= {(source.origin, source.stamp) for source in remapped}
         changed = list({file.origin: file for file in files if (file.origin, file.stamp) not in known}.values())
         if not changed:
             return Imported([], len(files))
         with scratch_folder() as scratch:
             spool = read_files(changed, Path(scratch), progress)
+            read = [log for log in spool.logs if not log.reading.refusal]
+            places = {(log.file.origin, log.reading.name.removeprefix(log.file.name)) for log in read}
+            if replaced := [source.number for source in remapped if (source.origin, source.member) in places]:
+                self.remove(replaced)
+            used = {tuple(mapping.header): mapping for log in read if (mapping := log.reading.mapping)}
+            if any(mapping != mapping_for(header, saved) for header, mapping in used.items()):
+                others = [mapping for mapping in saved if tuple(mapping.header) not in used]
+                self.save_settings("mappings", Mappings([*others, *used.values()]))
             return Imported(self._add_spool(spool, Path(scratch)), len(files) - len(changed))
 
     def add_calls(self, name: str, calls: list[Call]) -> None:
@@ -218,6 +234,17 @@ class Workspace:
 
 class _Format(msgspec.Struct):
     format: int
+
+
+def _remapped(sources: list[Source], files: list[File]) -> list[Source]:
+    """The tables among these files that were read under another mapping."""
+    mappings = {file.origin: file.mappings for file in files}
+    return [
+        source
+        for source in sources
+        if source.reading.header and source.reading.format and source.origin in mappings
+        if source.reading.mapping != mapping_for(source.reading.header, mappings[source.origin])
+    ]
 
 
 def _register(manifest: Manifest, spool: Spool) -> tuple[list[Source], list[int]]:

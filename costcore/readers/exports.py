@@ -1,6 +1,5 @@
 """What the providers' usage and cost exports share: each row adds up an interval, as CSV or as Admin API JSON."""
 
-from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -58,9 +57,9 @@ class AdminPages(JsonReader):
             if isinstance(result, dict)
         ]
 
-    @abstractmethod
     def as_exported(self, row: Row) -> Row:
-        """The result under the names and in the units of the CSV."""
+        """The result under the column names of the CSV."""
+        return row
 
     def read(self, record: dict[str, Any]) -> None:
         self._has_more = record.get("has_more") is True
@@ -78,5 +77,6 @@ class AdminPages(JsonReader):
 
     def finish(self) -> None:
         self._rows.finish()
+        self.reading.grouping = f"{self.reading.grouping}, from the API"  # it has ids where the CSV has names
         if self._has_more:
             self.warn_of_file("has_more is true on the last page; the totals lack any page that you have not added")

@@ -12,6 +12,7 @@ from costcore.ledger.columns import dimension_label
 from costcore.ledger.filters import Filters
 from costcore.pricing.costs import Costs
 from costcore.ui import page, session
+from costcore.ui.overlap import ask_about_overlap
 
 
 def usage_page(title: str, needs: str, dates: bool = True) -> Costs:
@@ -19,7 +20,9 @@ def usage_page(title: str, needs: str, dates: bool = True) -> Costs:
     costs = session.all_costs()
     if costs is None:
         _ask_for_a_log(title, needs)
-    return filter_bar(costs, title, dates)
+    filtered = filter_bar(costs, title, dates)
+    ask_about_overlap(costs)
+    return filtered
 
 
 def _ask_for_a_log(title: str, needs: str) -> NoReturn:

@@ -4,6 +4,7 @@ import streamlit as st
 
 from costcore.places import BUNDLED
 from costcore.ui import access, page, session
+from costcore.ui.local_folders import keep_up_to_date
 
 MENU = {
     "Your usage": {
@@ -52,6 +53,7 @@ def render() -> None:
     st.set_page_config(page_title=f"{chosen.title} · costcore")
     with page.errors():
         access.admit()
+        keep_up_to_date()
         if session.in_demo():
             with st.sidebar:
                 st.info("You are looking at invented demo data.", icon=":material/science:")

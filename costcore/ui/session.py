@@ -7,10 +7,11 @@ import streamlit as st
 
 from costcore.ledger.ledger import scratch_folder
 from costcore.ledger.workspace import Workspace
-from costcore.opening import named, prices_of
+from costcore.opening import counted_once, named, prices_of
 from costcore.places import user_workspace
 from costcore.pricing.costs import Costs, PricedLedger
 from costcore.pricing.prices import Prices
+from costcore.readers.files import File
 from costcore.ui.access import Role, role
 
 
@@ -20,6 +21,7 @@ class Launch:
     pricebooks: tuple[Path, ...] = ()
     as_of: date | None = None
     tz: str = "UTC"
+    files: tuple[File, ...] = ()  # those it imported, of which some may need a column mapping
 
 
 def in_demo() -> bool:
@@ -101,4 +103,5 @@ def _priced(folder: str, revision: object, pricebooks: tuple[Path, ...], as_of: 
     ledger = stored.ledger()
     if not any(source.reading.format for source in ledger.sources):
         return None
+    ledger = counted_once(ledger, stored)
     return PricedLedger(ledger, _prices(folder, revision, pricebooks), as_of, stored.cache_folder)

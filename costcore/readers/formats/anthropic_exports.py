@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from costcore.calls import Call
 from costcore.readers.bills import bill_item, currency_code, model_id
@@ -104,7 +104,7 @@ class AnthropicCosts(_AnthropicExport):
 class AnthropicUsagePages(AdminPages):
     name = AnthropicUsageExport.name
     how_to_export = "Save the pages of `/v1/organizations/usage_report/messages`, grouped by model and service tier."
-    export: Any = AnthropicUsageExport
+    export: ClassVar[type[Export]] = AnthropicUsageExport
 
     @staticmethod
     def claims(record: Mapping[str, Any]) -> bool:

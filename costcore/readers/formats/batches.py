@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -31,7 +31,7 @@ class Line(msgspec.Struct, gc=False):
 class BatchResults(Responses):
     name = "Batch results"
     how_to_export = "Download the batch's output file from OpenAI, or its results from Anthropic."
-    record: Any = Line
+    record: ClassVar[Any] = Line
 
     @staticmethod
     def claims(record: Mapping[str, Any]) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -17,7 +17,7 @@ from costcore.readers.usage_objects import Usage
 from costcore.readers.values import Count, Moment, label, microseconds
 
 
-class Body(Event, gc=False):
+class Body(Event):
     """What Converse adds to a response."""
 
     metrics: Any = None
@@ -86,7 +86,7 @@ class Converse(Responses):
 class Bedrock(Responses):
     name = "Bedrock invocation log"
     how_to_export = "Turn on model invocation logging to S3, and give the folder of `.json.gz` files."
-    record: Any = Invocation
+    record: ClassVar[Any] = Invocation
 
     @staticmethod
     def claims(record: Mapping[str, Any]) -> bool:

@@ -79,6 +79,21 @@ class Codex(JsonReader):
         super().__init__(reading, opening)
         self._begin(Payload(id=opening))
 
+    def _begin(self, meta: Payload) -> None:
+        self._thread = self._family = self._session = meta.id or ""
+        self._project, self._branch = project_name(meta.cwd), label(meta.git and meta.git.branch)
+        self._provider = reseller(meta.model_provider)
+        self._model: str | None = None
+        self._effort: str | None = None
+        self._turn: str | None = None
+        self._tier: str | None = None
+        self._subagent: str | None = None
+        self._total: Tokens | None = None
+        self._hides_ancestors = False
+        # Newer builds state a call twice. These wait for their twin, by input and output.
+        self._responses: set[tuple[int | None, int | None]] = set()
+        self._last_counted: tuple[tuple[int | None, int | None], str] | None = None
+
     @staticmethod
     def claims(record: Mapping[str, Any]) -> bool:
         is_before_usage = (
@@ -104,21 +119,6 @@ class Codex(JsonReader):
         elif record.type == "session_meta" and payload.id:
             self._read_meta(payload, payload.id)
         self.skip(NO_USAGE)
-
-    def _begin(self, meta: Payload) -> None:
-        self._thread = self._family = self._session = meta.id or ""
-        self._project, self._branch = project_name(meta.cwd), label(meta.git and meta.git.branch)
-        self._provider = reseller(meta.model_provider)
-        self._model: str | None = None
-        self._effort: str | None = None
-        self._turn: str | None = None
-        self._tier: str | None = None
-        self._subagent: str | None = None
-        self._total: Tokens | None = None
-        self._hides_ancestors = False
-        # Newer builds state a call twice. These wait for their twin, by input and output.
-        self._responses: set[tuple[int | None, int | None]] = set()
-        self._last_counted: tuple[tuple[int | None, int | None], str] | None = None
 
     def _read_meta(self, meta: Payload, thread: str) -> None:
         spawned_by = meta.parent_thread_id or _spawned_by(meta.source)

@@ -111,9 +111,6 @@ class OpenAIUsagePages(AdminPages):
     def claims(record: Mapping[str, Any]) -> bool:
         return any(OpenAIUsage.claims(frozenset(result)) for result in AdminPages.results(record))
 
-    def as_exported(self, row: Row) -> Row:
-        return row
-
 
 class OpenAICostPages(AdminPages):
     name = OpenAICosts.name
@@ -123,6 +120,3 @@ class OpenAICostPages(AdminPages):
     @staticmethod
     def claims(record: Mapping[str, Any]) -> bool:
         return any({"start_time", "amount"} <= result.keys() for result in AdminPages.results(record))
-
-    def as_exported(self, row: Row) -> Row:
-        return row

@@ -1,4 +1,4 @@
-"""OpenTelemetry GenAI and OpenInference spans. Outer spans repeat their children's usage, so only the innermost count."""
+"""OpenTelemetry GenAI and OpenInference spans. Outer spans repeat their children's usage; the innermost count."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -28,7 +28,8 @@ _SPELLINGS = {
     "write": "llm.token_count.prompt_details.cache_write gen_ai.usage.details.cache_write_tokens "
     "gen_ai.usage.cache_creation_input_tokens gen_ai.usage.cache_write.input_tokens "
     "gen_ai.usage.cache_creation.input_tokens",
-    "reasoning": "llm.token_count.completion_details.reasoning llm.usage.reasoning_tokens gen_ai.usage.reasoning_tokens "
+    "reasoning": "llm.token_count.completion_details.reasoning llm.usage.reasoning_tokens "
+    "gen_ai.usage.reasoning_tokens "
     "gen_ai.usage.details.reasoning_tokens gen_ai.usage.output_tokens.reasoning gen_ai.usage.reasoning.output_tokens",
     "audio_input": "llm.token_count.prompt_details.audio",
     "audio_output": "llm.token_count.completion_details.audio",

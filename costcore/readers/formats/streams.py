@@ -19,7 +19,7 @@ class Delta(msgspec.Struct, gc=False):
     stop_reason: str | None = None
 
 
-class Event(Response, gc=False):
+class Event(Response):
     message: Response | str | None = None
     delta: Delta | str | None = None
     interaction: Response | None = None

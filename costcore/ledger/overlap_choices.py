@@ -1,0 +1,41 @@
+"""An overlap between sources, and what the user chose to count of it."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal, get_args
+
+import msgspec
+
+from costcore.wording import counted
+
+Choice = Literal["larger", "logs", "export", "both"]
+CHOICES: tuple[Choice, ...] = get_args(Choice)
+
+UNTIL_CHOSEN = "For each day and model, only the larger of the two is counted"
+
+
+class OverlapChoices(msgspec.Struct, forbid_unknown_fields=True):
+    """The content of `overlap.yaml`: for each format of export, what to count."""
+
+    count: dict[str, Choice] = {}
+
+
+@dataclass
+class Overlap:
+    """An export's format, and what else covers some of its days. `choice` is None until the user has made one."""
+
+    export: str
+    choice: Choice | None
+    is_bill: bool
+    has_logs: bool = False
+    days: set[date] = field(default_factory=set)
+
+    @property
+    def finding(self) -> str:
+        other = "your per-call logs" if self.has_logs else "an export that is grouped another way"
+        what = "charges" if self.is_bill else "models"
+        when = f"{min(self.days)}" + f" to {max(self.days)}" * (len(self.days) > 1)
+        return (
+            f"The {self.export} export and {other} have the same {what} on {counted(len(self.days), 'day')} ({when}), "
+            "so they may be the same calls."
+        )
