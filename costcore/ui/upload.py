@@ -6,6 +6,7 @@ from costcore.ledger.workspace import Imported
 from costcore.readers.files import File, find_files, upload
 from costcore.readers.formats import JSON_FORMATS, TABLE_FORMATS
 from costcore.readers.formats.own_table import Invoice, UsageTable
+from costcore.readers.reader import Reader
 from costcore.ui import page, session
 from costcore.ui.local_folders import offer_local_folders
 from costcore.ui.mapping_form import ask_for_mappings, wants_a_mapping
@@ -87,6 +88,7 @@ def _say_outcome() -> None:
 
 def how_to_export() -> None:
     st.subheader("Where to get your logs", anchor=False)
-    formats = sorted((*JSON_FORMATS, *TABLE_FORMATS, UsageTable, Invoice), key=lambda known: known.name.lower())
+    formats: list[type[Reader]] = [*JSON_FORMATS, *TABLE_FORMATS, UsageTable, Invoice]
+    formats.sort(key=lambda known: known.name.lower())
     hints = {known.name: known.how_to_export for known in formats}
     st.table({"Tool": [f"**{name}**" for name in hints], "How": list(hints.values())}, border="horizontal")
