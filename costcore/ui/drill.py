@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from costcore.analysis.arithmetic import HEADINGS, arithmetic
@@ -55,6 +56,10 @@ def _one_call(costs: Costs, call: dict[Any, Any]) -> None:
     st.subheader(page.plain(f"This call to {model} {cost}"), anchor=False)
     when = "It has no date of its own" if call["undated"] else f"Made {call['local_time']:%Y-%m-%d %H:%M:%S}"
     page.note(f"{when}. From {call['file']}" + (f", line {call['line']:,}." if call["line"] else "."))
+    arithmetic_table(parts)
+
+
+def arithmetic_table(parts: pd.DataFrame) -> None:
     shown = parts.assign(
         rate=[None if rate is None else exact(rate) for rate in parts["rate"]],
         amount=[None if amount is None else exact_money(amount) for amount in parts["amount_usd"]],
