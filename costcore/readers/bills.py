@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from unicodedata import normalize
 
 _DISPLAY_NAME = re.compile(r"claude (?:([a-z]+) )?(\d+)(?:\.(\d+))?(?: ([a-z]+))?(?: \(?(20[\d-]+)\)?)?")
 _ITEMS = {
@@ -27,7 +28,7 @@ def bill_item(text: str | None) -> str | None:
 @lru_cache(maxsize=1024)
 def model_id(name: str | None) -> str | None:
     """`Claude Haiku 4.5` as `claude-haiku-4-5`. Any other name comes back as it is."""
-    match = _DISPLAY_NAME.fullmatch((name or "").lower())
+    match = _DISPLAY_NAME.fullmatch(" ".join((name or "").lower().split()))
     if match is None or not (family := match[1] or match[4]):
         return name
     version = "-".join(filter(None, (match[2], match[3])))
@@ -38,6 +39,6 @@ def model_id(name: str | None) -> str | None:
 
 def currency_code(text: str | None) -> str | None:
     """None for US dollars."""
-    code = (text or "").strip().upper()
+    code = normalize("NFKC", text or "").strip(" .").upper()
     code = {"€": "EUR", "£": "GBP", "₹": "INR", "EURO": "EUR"}.get(code, code)
     return None if code in ("", "USD", "US$", "$") else code

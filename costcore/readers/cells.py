@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal, InvalidOperation
 from typing import Any
+from unicodedata import normalize
 
 import msgspec
 
@@ -146,7 +147,9 @@ class Cells:
     def _number(self, text: str, column: str) -> Decimal | None:
         if text.lower() in _BLANKS:
             return None
-        text = f"-{text[1:-1]}" if text[0] + text[-1] == "()" else text.replace("−", "-")
+        text = normalize("NFKC", text).replace("−", "-").replace("–", "-")
+        if text[-1] == "-" or text[0] + text[-1] == "()":  # as accountants write a credit
+            text = "-" + text[:-1].removeprefix("(")
         mark = _decimal_mark_shown(text)
         if _THREE_DIGITS_AFTER_MARK.fullmatch(text):
             mark = self._decimal_mark(column, whole_file=False) or self._decimal_mark(column, whole_file=True)

@@ -233,4 +233,6 @@ def _why_unrecognised(document: Document) -> str:
         except (*_FAULTS, IndexError) as fault:
             return f"line {first[0]}: {_reason(fault)}"
         return "JSON, but with no token usage in a format that costcore knows"
+    if document.sheet is None and document.head.startswith((b"//", b"/*", b"#", b"```")) and b"{" in document.head:
+        return "a comment or a code fence comes before the JSON; remove it"
     return UNRECOGNISED if document.sheet is None else "the sheet has no table of usage"

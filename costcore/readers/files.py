@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
@@ -16,9 +17,11 @@ from costcore.readers.mapping import ColumnMapping
 MAX_EXPANDED_BYTES = 64 * 2**30
 MAX_EXPANSION = 500  # times the packed size, once past a gigabyte
 MAX_ARCHIVE_DEPTH = 3
+MAX_SHEET_CELLS = 30_000_000
 
 _HEAD_BYTES = 2**14
 _BUFFER_BYTES = 2**18
+_CELL_NAME = re.compile(rb" r=.([A-Z]{1,7})(\d{1,10})")
 _CLUTTER = frozenset((".git", ".DS_Store", "__MACOSX", "node_modules", "Thumbs.db"))
 
 
@@ -180,6 +183,18 @@ def _sheets(workbook: Document) -> Iterator[Document]:
         yield replace(workbook, name=f"{workbook.name}/{name}" if len(names) > 1 else workbook.name, sheet=name)
 
 
+def _check_extent(sheet: IO[bytes]) -> None:
+    """A sheet is held in memory as a full rectangle, so one stray cell far away would fill it."""
+    width = height = 0
+    while chunk := sheet.read(2**20) + sheet.readline(64):
+        letters, numbers = zip(*_CELL_NAME.findall(chunk), (b"A", b"1"), strict=True)
+        last = max(set(letters), key=lambda column: (len(column), column))
+        width = max(width, sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last))))
+        height = max(height, *map(int, set(numbers)))
+        if width * height > MAX_SHEET_CELLS:
+            raise UnreadableFile(f"a sheet spans more than {MAX_SHEET_CELLS:,} cells; save it as CSV")
+
+
 def _members(packed: Document, allowance: _Allowance, depth: int) -> Iterator[Document]:
     import zipfile
 
@@ -188,6 +203,9 @@ def _members(packed: Document, allowance: _Allowance, depth: int) -> Iterator[Do
         allowance.check(size)
         allowance.left -= size
         if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):
+            for name in archive.namelist():
+                if name.startswith("xl/worksheets/"):
+                    _check_extent(archive.open(name))
             yield from _sheets(packed)
             return
         for member in archive.infolist():

@@ -17,7 +17,8 @@ def sheet_grid(document: Document) -> Grid:
     from python_calamine import CalamineWorkbook
 
     with document.open() as stream:
-        sheet = CalamineWorkbook.from_filelike(stream).get_sheet_by_name(document.sheet or "")
+        workbook = CalamineWorkbook.from_filelike(stream)
+        sheet = workbook.get_sheet_by_name(document.sheet or "", load_merged_cells=False)
     return lambda: ((line, [*map(cell_text, cells)]) for line, cells in enumerate(sheet.iter_rows(), 1))
 
 

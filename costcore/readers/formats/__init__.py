@@ -11,6 +11,7 @@ from costcore.readers.formats.bedrock import Bedrock, Converse
 from costcore.readers.formats.claude_code import ClaudeCode
 from costcore.readers.formats.codex import Codex
 from costcore.readers.formats.cursor import Cursor
+from costcore.readers.formats.events import Events
 from costcore.readers.formats.gemini_cli import GeminiCli
 from costcore.readers.formats.langfuse import Langfuse, LangfuseTable
 from costcore.readers.formats.litellm import LiteLLM, LiteLLMTable
@@ -35,6 +36,7 @@ JSON_FORMATS: tuple[type[JsonReader], ...] = (
     LiteLLM,
     Langfuse,
     Streams,
+    Events,
     Responses,
     OpenTelemetry,
 )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any, ClassVar
 
 import msgspec
@@ -100,10 +99,13 @@ class Bedrock(Responses):
             add_tags(call, log.requestMetadata)
         if log.errorCode:
             call.outcome = "failed"
-        body = None
-        with suppress(msgspec.ValidationError):  # each vendor has its own body; the log's counts then stand in
+        try:
             decoded = _decode_body((log.output or Side()).outputBodyJson)
             body = _assembled(decoded) if isinstance(decoded, list) else decoded
+        except msgspec.ValidationError as fault:  # each vendor has its own body; the log's counts then stand in
+            body = None
+            if "okens" in str(fault):
+                self.warn("a token count in the body is negative or not a number; the log's own counts are used")
         if body is None or body.usage is None or dialect(body.usage) is None:
             self._add_counts(call, log.input or Side(), log.output or Side())
             return

@@ -1,6 +1,7 @@
 """OpenRouter's activity: generation_id,created_at,cost_total,...,tokens_prompt,tokens_completion,model_permaslug."""
 
 from costcore.calls import NO_CACHE_READ, NO_CACHE_WRITE, Call
+from costcore.errors import BadRow
 from costcore.readers.cells import Row
 from costcore.readers.reader import TableReader
 from costcore.readers.tags import OUTCOMES
@@ -22,6 +23,8 @@ class OpenRouter(TableReader):
         text, count = cells.text, cells.count
         model = text(row, "model_permaslug") or text(row, "model")
         call = Call(text(row, "generation_id"), cells.time(row, "created_at"), model)
+        if call.id is None and call.time is None:
+            raise BadRow("the row has no id and no date")
         fault = split_input(call, count(row, "tokens_prompt"), count(row, "tokens_cached"))
         self.warn(split_output(call, count(row, "tokens_completion"), count(row, "tokens_reasoning")) or fault)
         call.unreported = NO_CACHE_WRITE if "tokens_cached" in row else NO_CACHE_WRITE | NO_CACHE_READ

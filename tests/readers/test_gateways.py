@@ -1,0 +1,102 @@
+"""LiteLLM, Langfuse, OpenRouter, Bedrock, batch results and Gemini CLI."""
+
+import csv
+import io
+import json
+
+import pytest
+
+from tests.readers import writers
+from tests.readers.support import buckets, read, reasons
+from tests.readers.writers import Use
+
+USE = Use(1, 700, 300, 40, 60)
+
+
+def record(writer, **changes):
+    return json.loads(writer(USE)) | changes
+
+
+@pytest.mark.parametrize("writer", [writers.litellm, writers.langfuse])
+def test_a_table_dump_reads_as_the_json_does(writer):
+    text = io.StringIO()
+    cells = {
+        key: json.dumps(value) if isinstance(value, dict | list) else value for key, value in record(writer).items()
+    }
+    csv.writer(text, delimiter=";").writerows([cells.keys(), cells.values()])
+    [dumped], [plain] = read(text.getvalue())[0], read(writer(USE))[0]
+    dumped.line = plain.line
+    assert dumped == plain
+    assert buckets(dumped) == (700, 300, 0, 40, 60)
+
+
+def test_litellm_with_writes_left_out_of_the_prompt():
+    extra = {"cache_creation_input_tokens": 5000, "cache_read_input_tokens": 300}
+    [call], _ = read([record(writers.litellm, metadata=json.dumps({"additional_usage_values": extra}))])
+    assert buckets(call) == (700, 300, 5000, 100, 0)
+
+
+def test_a_litellm_failure_is_unknown_and_its_spend_is_only_an_estimate():
+    failed = record(writers.litellm, status="failure", prompt_tokens=0, completion_tokens=0, metadata={})
+    calls, _ = read([failed, record(writers.litellm, request_tags=["feature:search"])])
+    assert [(call.unknown_usage, call.charged, call.feature) for call in calls] == [
+        (True, False, None),
+        (False, False, "search"),
+    ]
+
+
+@pytest.mark.parametrize(("prompt", "output"), [(700, 40), (1000, 40), (700, 100), (1000, 100)])
+def test_langfuse_s_total_shows_which_parts_are_inside(prompt, output):
+    details = {"input": prompt, "input_cache_read": 300, "output": output, "output_reasoning": 60, "total": 1100}
+    [call], reading = read([record(writers.langfuse, usageDetails=details)])
+    assert (buckets(call), reading.problems) == ((700, 300, 0, 40, 60), [])
+
+
+def test_langfuse_details_that_do_not_add_up():
+    _, reading = read([record(writers.langfuse, usageDetails={"input": 5, "output": 5, "total": 99})])
+    assert "add up to 10, not to their total of 99" in reasons(reading)
+
+
+def test_a_langfuse_trace_gives_its_user_and_counts_its_observations_once():
+    generation = record(writers.langfuse)
+    trace = {"id": "t", "name": "support", "userId": "ann", "observations": [generation]}
+    [call], _ = read([{"trace": trace, "observations": [generation]}])
+    assert (call.user, call.feature, call.stage) == ("ann", "support", "answer")
+
+
+def test_openrouter_adds_what_the_user_s_own_key_was_billed():
+    row = writers.openrouter(USE).replace("0.001641,0,", "0.001,0.02,")
+    [call], _ = read(writers.HEADERS[writers.openrouter] + row)
+    assert (call.reported, call.charged) == (21 * 10**9, True)
+
+
+def test_bedrock_without_bodies_and_with_a_converse_stream():
+    counts = {"input": {"inputTokenCount": 7, "cacheReadInputTokenCount": 90}, "output": {"outputTokenCount": 3}}
+    events = [{"messageStart": {}}, {"metadata": {"usage": {"inputTokens": 8, "outputTokens": 4}}}]
+    calls, _ = read([record(writers.bedrock, **counts), record(writers.bedrock, output={"outputBodyJson": events})])
+    assert [*map(buckets, calls)] == [(7, 90, 0, 3, 0), (8, 0, 0, 4, 0)]
+
+
+def test_a_converse_response_gives_its_date_and_tier():
+    metadata = {"RequestId": USE.id, "HTTPHeaders": {"date": "Sun, 06 Sep 2026 12:00:01 GMT"}}
+    [call], _ = read([writers.converse_body(USE) | {"ResponseMetadata": metadata, "serviceTier": {"type": "flex"}}])
+    assert (call.id, call.time, call.service_tier) == (USE.id, USE.second * 10**6, "flex")
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        {"result": {"type": "expired"}},
+        {"response": None, "error": {"code": "batch_expired"}},
+        {"response": {"status_code": 400, "body": {"error": {"message": "no"}}}},
+    ],
+)
+def test_a_failed_batch_request_is_not_a_call(failure):
+    calls, reading = read([{"custom_id": "r1", **failure}, record(writers.batch)])
+    assert (len(calls), sum(reading.skipped.values()), reading.problems) == (1, 1, [])
+
+
+def test_gemini_cli_reads_messages_in_a_chat_and_in_an_update():
+    message = record(writers.gemini_cli)
+    calls, _ = read([{"sessionId": "s", "projectHash": "p", "messages": [message]}, {"$set": {"messages": [message]}}])
+    assert [(call.id, call.session, buckets(call)) for call in calls] == [(USE.id, "s", (700, 300, 0, 40, 60))] * 2

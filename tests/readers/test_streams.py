@@ -1,0 +1,60 @@
+import json
+
+import pytest
+
+from tests.readers import writers
+from tests.readers.support import buckets, read, reasons
+from tests.readers.writers import Use
+
+START = {
+    "type": "message_start",
+    "message": {"id": "msg_1", "model": "claude-haiku-4-5", "usage": {"input_tokens": 50, "output_tokens": 1}},
+}
+
+
+def sse(*events):
+    return "".join(f"event: x\r\ndata: {json.dumps(event)}\r\n\r\n" for event in events)
+
+
+def gemini(output, prompt=30, **ending):
+    usage = {"promptTokenCount": prompt, "candidatesTokenCount": output}
+    return {"candidates": [{"content": {}, **ending}], "usageMetadata": usage, "modelVersion": "gemini-2.5-pro"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_delta_replaces_counts_and_input_may_grow(encoding):
+    delta = {"type": "message_delta", "delta": {"stop_reason": "end_turn"}}
+    delta["usage"] = {"input_tokens": 900, "output_tokens": 70, "server_tool_use": {"web_search_requests": 2}}
+    [call], reading = read(sse(START, delta).encode(encoding))
+    assert (buckets(call), call.web_searches, reading.problems) == ((900, 0, 0, 70, 0), 2, [])
+
+
+def test_a_stream_that_breaks_off_counts_what_it_showed_and_says_so():
+    [call], reading = read(sse(START))
+    assert buckets(call) == (50, 0, 0, 1, 0)
+    assert "lower bound" in reasons(reading)
+
+
+@pytest.mark.parametrize("write", [lambda events: sse(*events), json.dumps, list])
+def test_gemini_streams_with_no_id_keep_their_last_chunk(write):
+    calls, _ = read(write([gemini(5), gemini(9, finishReason="STOP"), gemini(4), gemini(20, finishReason="STOP")]))
+    assert [call.output for call in calls] == [9, 20]
+
+
+def test_interleaved_chat_streams_stay_apart():
+    first, second = (writers.stream(Use(n, 100 * n, 0, n, 0)).split("\n\n") for n in (1, 2))
+    calls, _ = read("\n\n".join(chunk for pair in zip(first, second, strict=True) for chunk in pair))
+    assert [(call.fresh_input, call.outcome) for call in calls] == [(100, "completed"), (200, "completed")]
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        {"id": "chatcmpl-abc", "object": "chat.completion.chunk", "choices": [{"finish_reason": "stop"}]},
+        {"type": "response.created", "response": {"id": "resp_1", "status": "in_progress", "usage": None}},
+    ],
+)
+def test_a_stream_with_no_usage_is_unknown_not_free(event):
+    [call], reading = read([event])
+    assert call.unknown_usage
+    assert "include_usage" in reasons(reading)

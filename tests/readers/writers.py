@@ -1,0 +1,208 @@
+"""The same calls written in each format, with about the keys that the real files have."""
+
+import json
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from tests.support import SEPTEMBER_6
+
+MODEL = "gpt-5"  # per million: $1.25 fresh, $0.125 cached, $10 output and reasoning
+TEXT = "An invented reply, of about the length that a short answer has. " * 3
+
+
+class Use(NamedTuple):
+    number: int
+    fresh: int
+    read: int
+    visible: int
+    reasoning: int
+
+    @property
+    def prompt(self):
+        return self.fresh + self.read
+
+    @property
+    def output(self):
+        return self.visible + self.reasoning
+
+    @property
+    def total(self):
+        return self.prompt + self.output
+
+    @property
+    def second(self):
+        return SEPTEMBER_6 + self.number
+
+    @property
+    def iso(self):
+        return datetime.fromtimestamp(self.second, UTC).isoformat().replace("+00:00", ".000Z")
+
+    @property
+    def id(self):
+        return f"a1b2c3d4-e5f6-4a7b-8c9d-{self.number:012}"
+
+
+def line(record):
+    return json.dumps(record, separators=(",", ":")) + "\n"
+
+
+def chat_usage(use):
+    return {
+        "prompt_tokens": use.prompt,
+        "completion_tokens": use.output,
+        "total_tokens": use.total,
+        "prompt_tokens_details": {"cached_tokens": use.read, "audio_tokens": 0},
+        "completion_tokens_details": {"reasoning_tokens": use.reasoning, "audio_tokens": 0},
+    }
+
+
+def chat_response(use):
+    choice = {"index": 0, "message": {"role": "assistant", "content": TEXT}, "finish_reason": "stop"}
+    head = {"id": f"chatcmpl-{use.id}", "object": "chat.completion", "created": use.second, "model": MODEL}
+    return {**head, "choices": [choice], "usage": chat_usage(use), "service_tier": "default"}
+
+
+def responses(use):
+    return line(chat_response(use))
+
+
+def batch(use):
+    response = {"status_code": 200, "request_id": use.id, "body": chat_response(use)}
+    return line({"id": f"batch_req_{use.id}", "custom_id": f"r{use.number}", "response": response, "error": None})
+
+
+def stream(use):
+    head = {"id": f"chatcmpl-{use.id}", "object": "chat.completion.chunk", "created": use.second, "model": MODEL}
+    chunks = [
+        {**head, "choices": [{"index": 0, "delta": {"content": TEXT}, "finish_reason": None}], "usage": None},
+        {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}], "usage": None},
+        {**head, "choices": [], "usage": chat_usage(use)},
+    ]
+    return "".join(f"data: {line(chunk)}\n" for chunk in chunks) + "data: [DONE]\n\n"
+
+
+def claude_code(use):
+    usage = {"input_tokens": use.fresh, "cache_read_input_tokens": use.read, "output_tokens": use.output}
+    message = {"id": f"msg_{use.id}", "model": MODEL, "content": [{"text": TEXT}], "stop_reason": "end_turn"}
+    head = {"parentUuid": use.id, "cwd": "/home/dev/shop", "sessionId": "s1", "type": "assistant"}
+    return line({**head, "message": {**message, "usage": usage}, "uuid": use.id, "timestamp": use.iso})
+
+
+def codex(use):
+    last = {"input_tokens": use.prompt, "cached_input_tokens": use.read, "output_tokens": use.output}
+    last |= {"reasoning_output_tokens": use.reasoning, "total_tokens": use.total}
+    info = {"total_token_usage": {**last, "input_tokens": (use.number + 1) * 10**6}, "last_token_usage": last}
+    reply = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": TEXT}]}
+    return line({"timestamp": use.iso, "type": "response_item", "payload": reply}) + line(
+        {"timestamp": use.iso, "type": "event_msg", "payload": {"type": "token_count", "info": info}}
+    )
+
+
+def gemini_cli(use):
+    tokens = {"input": use.prompt, "output": use.visible, "cached": use.read, "thoughts": use.reasoning}
+    head = {"id": use.id, "timestamp": use.iso, "type": "gemini", "content": TEXT}
+    return line({**head, "tokens": {**tokens, "tool": 0, "total": use.total}, "model": MODEL})
+
+
+def litellm(use):
+    head = {"request_id": f"chatcmpl-{use.id}", "call_type": "acompletion", "api_key": "0f" * 32, "spend": 0.01}
+    counts = {"total_tokens": use.total, "prompt_tokens": use.prompt, "completion_tokens": use.output}
+    rest = {"model": MODEL, "model_group": "default", "custom_llm_provider": "openai", "user": "u1", "team_id": "t1"}
+    rest |= {"cache_hit": "False", "status": "success", "request_tags": [], "messages": {}, "response": {}}
+    times = {"startTime": use.iso, "endTime": use.iso, "completionStartTime": use.iso}
+    return line({**head, **counts, **times, **rest, "metadata": {"usage_object": chat_usage(use)}})
+
+
+def langfuse(use):
+    details = {"input": use.fresh, "input_cached_tokens": use.read, "output": use.visible}
+    details |= {"output_reasoning_tokens": use.reasoning, "total": use.total}
+    head = {"id": use.id, "traceId": use.id, "parentObservationId": None, "type": "GENERATION", "name": "answer"}
+    rest = {"startTime": use.iso, "endTime": use.iso, "environment": "default", "level": "DEFAULT", "model": MODEL}
+    return line({**head, **rest, "output": TEXT, "usageDetails": details, "costDetails": {"total": 0.01}})
+
+
+def otlp_span(trace, span, parent=None, second=SEPTEMBER_6, **attributes):
+    listed = [
+        {"key": f"gen_ai.{key}", "value": {"intValue" if isinstance(value, int) else "stringValue": str(value)}}
+        for key, value in attributes.items()
+    ]
+    times = {"startTimeUnixNano": f"{second}000000000", "endTimeUnixNano": f"{second}500000000"}
+    return {"traceId": trace, "spanId": span, "parentSpanId": parent, "name": "chat", **times, "attributes": listed}
+
+
+def otlp(*spans):
+    resource = {"attributes": [{"key": "service.name", "value": {"stringValue": "shop"}}]}
+    return {"resourceSpans": [{"resource": resource, "scopeSpans": [{"scope": {"name": "x"}, "spans": spans}]}]}
+
+
+def open_telemetry(use):
+    attributes = {"operation.name": "chat", "request.model": MODEL, "output.messages": TEXT}
+    attributes |= {"usage.input_tokens": use.prompt, "usage.cache_read.input_tokens": use.read}
+    attributes |= {"usage.output_tokens": use.output, "usage.reasoning.output_tokens": use.reasoning}
+    return line(otlp(otlp_span(f"{use.number:032x}", f"{use.number:016x}", second=use.second, **attributes)))
+
+
+def converse_body(use):
+    usage = {"inputTokens": use.fresh, "cacheReadInputTokens": use.read, "outputTokens": use.output}
+    output = {"message": {"role": "assistant", "content": [{"text": TEXT}]}}
+    return {"output": output, "stopReason": "end_turn", "usage": usage, "metrics": {"latencyMs": 900}}
+
+
+def converse(use):
+    head = {"ResponseMetadata": {"RequestId": use.id}, "modelId": MODEL, "timestamp": use.iso}
+    return line({**head, **converse_body(use)})
+
+
+def bedrock(use):
+    head = {"schemaType": "ModelInvocationLog", "schemaVersion": "1.0", "timestamp": use.iso, "requestId": use.id}
+    head |= {"identity": {"arn": "arn:aws:iam::111122223333:user/shop"}, "operation": "Converse", "modelId": MODEL}
+    output = {"outputContentType": "application/json", "outputBodyJson": converse_body(use)}
+    return line({**head, "input": {"inputTokenCount": use.fresh}, "output": output})
+
+
+def openrouter(use):
+    counts = f"{use.prompt},{use.output},{use.reasoning},{use.read}"
+    return f"gen-{use.id},{use.iso},0.001641,0,{counts},openai/{MODEL},OpenAI,false,stop,2373,Shop,shop-key\n"
+
+
+def openai_usage(use):
+    return f"{use.second},{use.second + 1},1,{MODEL},{use.prompt},{use.output},{use.read}\n"
+
+
+def anthropic_usage(use):
+    return f"{use.iso},{MODEL},{use.fresh},{use.read},{use.output}\n"
+
+
+def table(use):
+    return f"{use.id},{use.iso},{MODEL},{use.prompt},{use.output},{use.read},{use.reasoning},{use.total},search\n"
+
+
+def flat_json(use):
+    return line(dict(zip(TABLE_HEADER.strip().split(","), table(use).strip().split(","), strict=True)))
+
+
+TABLE_HEADER = "id,timestamp,model,input_tokens,output_tokens,cached_tokens,reasoning_tokens,total_tokens,feature\n"
+CODEX_HEADER = line(
+    {"timestamp": "2026-09-06T12:00:00Z", "type": "session_meta", "payload": {"id": "thread-1"}}
+) + line({"timestamp": "2026-09-06T12:00:00Z", "type": "turn_context", "payload": {"model": MODEL}})
+HEADERS = {
+    codex: CODEX_HEADER,
+    gemini_cli: line({"sessionId": "s1", "projectHash": "0" * 64}),
+    openrouter: "generation_id,created_at,cost_total,byok_usage_inference,tokens_prompt,tokens_completion,"
+    "tokens_reasoning,tokens_cached,model_permaslug,provider_name,cancelled,finish_reason_normalized,"
+    "generation_time_ms,app_name,api_key_name\n",
+    openai_usage: "start_time,end_time,num_model_requests,model,input_tokens,output_tokens,input_cached_tokens\n",
+    anthropic_usage: "usage_date_utc,model_version,usage_input_tokens_no_cache,usage_input_tokens_cache_read,"
+    "usage_output_tokens\n",
+    table: TABLE_HEADER,
+}
+PER_CALL = [responses, batch, stream, claude_code, codex, gemini_cli, litellm, langfuse, open_telemetry, converse]
+PER_CALL += [bedrock, openrouter, table, flat_json]
+WRITERS = [*PER_CALL, openai_usage, anthropic_usage]
+
+
+def write(path, writer, uses):
+    with path.open("w") as file:
+        file.write(HEADERS.get(writer, ""))
+        file.writelines(map(writer, uses))
+    return path
