@@ -4,9 +4,8 @@ import os
 import socket
 import webbrowser
 from datetime import date
-from importlib import import_module
 from pathlib import Path
-from threading import Thread, Timer
+from threading import Timer
 
 import click
 
@@ -48,7 +47,6 @@ def command(
     workspace: Path | None,
 ) -> None:
     """Open the dashboard, after importing PATHS into the workspace. This is the default command."""
-    Thread(target=import_module, args=("pandas",), daemon=True).start()  # the first page needs it
     folder = (workspace or user_workspace()).absolute()
     os.environ[WORKSPACE_VARIABLE] = str(folder)
     port, tz = _free_port(address, port), zone(tz).key
