@@ -1,7 +1,7 @@
 import streamlit as st
 
 from costcore.analysis import shares, spread
-from costcore.analysis.dimensions import days_covered, dimensions_present
+from costcore.analysis.dimensions import days_covered, dimensions_present, main_dimension
 from costcore.calls import SLICES
 from costcore.charts import spend
 from costcore.charts.spread import cost_against_size, cost_histogram
@@ -20,7 +20,7 @@ compare, treemap, percentiles, size, drill = st.tabs(
     ["Compare", "Treemap", "Distribution", "Cost against size", "Drill down"], key="breakdown_tab", on_change="rerun"
 )
 
-by = next(name for name in ("feature", "project", "model") if name in present)
+by = main_dimension(costs)
 if compare.open or treemap.open:
     with compare if compare.open else treemap:
         options = [*present, *PERIODS]

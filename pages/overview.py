@@ -11,6 +11,7 @@ from costcore.ledger.columns import dimension_label
 from costcore.money import money
 from costcore.ui import page, session, upload
 from costcore.ui.filter_bar import usage_page
+from costcore.ui.findings import show_findings
 from costcore.ui.unpriced import offer_a_price
 from costcore.ui.welcome import welcome
 
@@ -53,3 +54,8 @@ for column, name in zip(st.columns(len(tops)), tops, strict=True):
     with column:
         figure = spend.spend_by_name(shares.ranked(costs, name, 7), legend=False)
         page.chart(f"Top {dimension_label(name).lower()}s", figure)
+
+# Findings take the longest, so they are worked out last and drawn into their place above.
+if total["cost_usd"]:
+    with findings:
+        show_findings(costs)

@@ -3,7 +3,10 @@
 from datetime import date
 
 from costcore.ledger.columns import LOGGED_DIMENSIONS, TAG_PREFIX, dimension_sql
+from costcore.ledger.sql import literal
 from costcore.pricing.costs import Costs
+
+OTHERS = "(all others)"
 
 MAX_VALUES = 300
 MAX_TAG_KEYS = 40
@@ -35,3 +38,19 @@ def days_covered(costs: Costs) -> tuple[date, date] | None:
     """The first and last day that has usage under the filter."""
     row = costs.row("SELECT min(day) AS first, max(day) AS last FROM calls")
     return (row["first"], row["last"]) if row["first"] else None
+
+
+def main_dimension(costs: Costs) -> str:
+    """What this ledger's owner most likely thinks of spend by."""
+    return next(name for name in ("feature", "project", "model") if name in dimensions_present(costs))
+
+
+def folded(costs: Costs, dimension: str, count: int) -> str:
+    """SQL for the dimension with all but its dearest values under one name, so that an answer is always small."""
+    value = f"({dimension_sql(dimension)})::VARCHAR"
+    query = f"SELECT {dimension_sql(dimension)} AS name FROM calls GROUP BY ALL ORDER BY sum(spend_usd) DESC, name"
+    names = [row["name"] for row in costs.rows(f"SELECT name::VARCHAR AS name FROM ({query} LIMIT {count + 2})")]
+    if len(names) <= count + 1:
+        return value
+    kept = ", ".join(literal(name) for name in names[:count] if name is not None) or "NULL"
+    return f"CASE WHEN {value} IN ({kept}) OR {value} IS NULL THEN {value} ELSE {literal(OTHERS)} END"

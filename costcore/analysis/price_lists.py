@@ -17,7 +17,13 @@ RATE_HEADINGS = {
     "output": "Output",
 }
 MODEL_HEADINGS = {"model": "Model", "book": "Book", **RATE_HEADINGS, "tier_above": "Tier above", "window": "Window"}
-HISTORY_HEADINGS = {"from": "From", "prompt": "Prompt", "service_tier": "Service tier", **RATE_HEADINGS, "book": "Book"}
+HISTORY_HEADINGS = {
+    "period": "From",
+    "prompt": "Prompt",
+    "service_tier": "Service tier",
+    **RATE_HEADINGS,
+    "book": "Book",
+}
 
 
 def model_list(prices: Prices, day: date, search: str = "") -> list[dict[str, Any]]:
@@ -50,6 +56,7 @@ def price_history(listings: list[Listing]) -> list[dict[str, Any]]:
     """A row for each period, service tier and prompt-size tier."""
     return [
         {
+            "period": str(_day(listing.start) or "the start"),
             "from": _day(listing.start),
             "until": _day(listing.end - 1),
             "prompt": f"above {tier.above:,}" if tier else "any" if not tiers else f"up to {tiers[0].above:,}",

@@ -4,15 +4,15 @@ from datetime import date
 
 import pandas as pd
 
+from costcore.analysis.dimensions import OTHERS, folded
 from costcore.analysis.totals import Totals, breakdown
 from costcore.calls import BUCKETS, SLICES
-from costcore.ledger.columns import PERIODS, dimension_label, dimension_sql
+from costcore.ledger.columns import PERIODS, dimension_label, period_start_sql
 from costcore.ledger.sql import literal
 from costcore.money import money
 from costcore.pricing.costs import Costs
 from costcore.wording import percent
 
-OTHERS = "(all others)"
 RANKED = 24
 
 _SLICE_SUMS = ", ".join(f"sum({name}_usd) AS {name}_usd" for name in (*SLICES, "spend"))
@@ -25,8 +25,9 @@ def period_for(first: date, last: date) -> str:
 
 
 def over_time(costs: Costs, period: str) -> pd.DataFrame:
-    start = "date_trunc('month', day)::DATE" if period == "month" else PERIODS[period]
-    return costs.frame(f"SELECT {start} AS period, {_SLICE_SUMS} FROM calls GROUP BY ALL ORDER BY period")
+    return costs.frame(
+        f"SELECT {period_start_sql(period)} AS period, {_SLICE_SUMS} FROM calls GROUP BY ALL ORDER BY period"
+    )
 
 
 def largest_slice(total: Totals) -> tuple[str, float] | None:
@@ -54,35 +55,25 @@ def tokens_and_dollars(total: Totals) -> pd.DataFrame:
 
 def ranked(costs: Costs, dimension: str, count: int) -> pd.DataFrame:
     """The dearest values of a dimension by slice, then one row for all the others, so that it adds up to the total."""
+    order = "name" if dimension in PERIODS else "spend_usd DESC, name"
     return costs.frame(f"""
-        SELECT {_folded(costs, dimension, count)} AS name, sum(is_call::INTEGER) AS calls, {_SLICE_SUMS},
+        SELECT {folded(costs, dimension, count)} AS name, sum(is_call::INTEGER) AS calls, {_SLICE_SUMS},
             sum(tokens) AS tokens, sum(is_unpriced::INTEGER) AS unpriced_calls,
             sum(cache_read) / nullif(sum(prompt), 0) AS cache_share,
             sum(spend_usd) / nullif(sum(sum(spend_usd)) OVER (), 0) AS spend_share
         FROM calls GROUP BY 1
-        ORDER BY name IS NOT DISTINCT FROM {literal(OTHERS)}, {"name" if dimension in PERIODS else "spend_usd DESC, name"}""")
+        ORDER BY name IS NOT DISTINCT FROM {literal(OTHERS)}, {order}""")
 
 
 def crossed(costs: Costs, rows: str, columns: str, row_count: int, column_count: int) -> pd.DataFrame:
     return costs.frame(f"""
-        SELECT {_folded(costs, rows, row_count)} AS outer_name, {_folded(costs, columns, column_count)} AS inner_name,
-            sum(is_call::INTEGER) AS calls, sum(spend_usd) AS spend_usd
+        SELECT {folded(costs, rows, row_count)} AS outer_name, {folded(costs, columns, column_count)} AS inner_name,
+            sum(is_call::INTEGER) AS calls, sum(spend_usd) AS spend_usd, sum(is_unpriced::INTEGER) AS unpriced_calls
         FROM calls GROUP BY ALL ORDER BY spend_usd DESC, 1, 2""")
 
 
 def whole_breakdown(costs: Costs, *dimensions: str) -> pd.DataFrame:
     return pd.DataFrame(breakdown(costs, list(dict.fromkeys(dimensions))))
-
-
-def _folded(costs: Costs, dimension: str, count: int) -> str:
-    """SQL for the dimension with all but its dearest values under one name, so that an answer is always small."""
-    value = f"({dimension_sql(dimension)})::VARCHAR"
-    query = f"SELECT {dimension_sql(dimension)} AS name FROM calls GROUP BY ALL ORDER BY sum(spend_usd) DESC, name"
-    names = [row["name"] for row in costs.rows(f"SELECT name::VARCHAR AS name FROM ({query} LIMIT {count + 1})")]
-    if len(names) <= count:
-        return value
-    kept = ", ".join(literal(name) for name in names[:count] if name is not None) or "NULL"
-    return f"CASE WHEN {value} IN ({kept}) OR {value} IS NULL THEN {value} ELSE {literal(OTHERS)} END"
 
 
 def dearest_in_words(costs: Costs, dimension: str) -> str:

@@ -50,9 +50,9 @@ def spend_over_time(frame: pd.DataFrame, period: str) -> go.Figure:
     )
 
 
-def spend_by_name(frame: pd.DataFrame, legend: bool = True, name_length: int = 28) -> go.Figure:
+def spend_by_name(frame: pd.DataFrame, legend: bool = True, axis_title: str = "Spend (USD)") -> go.Figure:
     """A bar for each `name`, in the frame's order, with its `spend_usd` at the end."""
-    names = labels(frame["name"], name_length)
+    names = labels(frame["name"], 28)
     ends = [float(sum(max(row.get(f"{name}_usd", 0), 0) for name in SLICES)) for row in frame.to_dict("records")]
     unpriced = frame.get("unpriced_calls", [0] * len(frame))
     totals = {
@@ -76,7 +76,7 @@ def spend_by_name(frame: pd.DataFrame, legend: bool = True, name_length: int = 2
         hovermode="y unified",
         showlegend=legend,
         margin={"l": 8, "r": 72, "t": 8, "b": 8},
-        xaxis=dollar_axis(),
+        xaxis=dollar_axis(axis_title),
         yaxis={"type": "category", "range": [len(names) - 0.5, -0.5], "categoryarray": names, "showgrid": False},
     )
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from costcore.money import money
 from costcore.wording import shortened
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, and which reads on white and on near-black.
@@ -61,3 +62,32 @@ def figure(traces: list[dict[str, Any]], height: int = 340, **layout: Any) -> go
     legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
     shared = {"height": height, "margin": {"l": 8, "r": 16, "t": 16, "b": 8}, "legend": legend}
     return go.Figure({"data": traces, "layout": shared | layout}, _validate=False)
+
+
+def ranked_bars(
+    names: list[Any],
+    amounts: list[Any],
+    colours: list[str],
+    axis_title: str,
+    notes: list[str] | None = None,
+    row_height: int = 32,
+) -> go.Figure:
+    """A bar for each name, from the top down, with its amount at the end."""
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "y": labels(names, 28),
+        "x": floats(amounts),
+        "text": [money(amount) + note for amount, note in zip(amounts, notes or [""] * len(names), strict=True)],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "marker": {"color": colours},
+        "hoverinfo": "skip",
+    }
+    return figure(
+        [trace],
+        80 + row_height * len(names),
+        margin={"l": 8, "r": 130 if notes else 72, "t": 8, "b": 8},
+        xaxis=dollar_axis(axis_title),
+        yaxis={"type": "category", "range": [len(names) - 0.5, -0.5], "dtick": 1},
+    )

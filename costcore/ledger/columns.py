@@ -78,3 +78,8 @@ def dimension_sql(name: str) -> str:
 
 def dimension_label(name: str) -> str:
     return name.removeprefix(TAG_PREFIX).replace("_", " ").capitalize()
+
+
+def period_start_sql(period: str) -> str:
+    """The first moment of an hour, day, week or month, for a time axis."""
+    return "date_trunc('month', day)::DATE" if period == "month" else PERIODS[period]

@@ -59,6 +59,11 @@ def start_of_day(day: date, tz: str = "UTC") -> int:
     return int(datetime.combine(day, time(), zone(tz)).timestamp()) * 1_000_000
 
 
+def noon_of(day: date) -> int:
+    """A moment that has this date in nearly every time zone."""
+    return start_of_day(day) + _DAY // 2 * 1_000_000
+
+
 @lru_cache(maxsize=64)
 def offset_sql(tz: str, first: int, last: int) -> str:
     """The zone's offset in microseconds at `time`. A CASE over its changes is ten times quicker than DuckDB's zones."""

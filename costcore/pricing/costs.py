@@ -9,7 +9,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from hashlib import blake2b
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +17,7 @@ from threading import RLock
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from costcore.calls import Call
-from costcore.ledger.filters import Filters, offset_sql, start_of_day
+from costcore.ledger.filters import Filters, noon_of, offset_sql
 from costcore.ledger.ledger import Ledger, ledger_of_calls, scratch_folder
 from costcore.ledger.sql import Connection, create_table, file_name, parquet
 from costcore.money import to_dollars
@@ -46,10 +46,12 @@ class PricedLedger:
         self.rates = RateTable.for_calls(self.connection, prices, ledger.entries)
         self._answers: OrderedDict[object, Any] = OrderedDict()
         self._lock = RLock()
-        self._folder = cache and cache / f"costcore-{_digest(self.rates.price(self._dated(ledger.counted)))}"
+        self._folder = (
+            cache and cache / f"costcore-{_digest(self.rates.price(self._dated(ledger.counted)), _release())}"
+        )
         if self._folder:
             _delete_stale(self._folder)
-            usage = self.store("usage", lambda: self._priced_usage(), lasting=True)
+            usage = self.store("usage", self._priced_usage, lasting=True)
         else:
             usage = f"({self._priced_usage()})"
         names = [
@@ -114,8 +116,7 @@ class PricedLedger:
     def _dated(self, calls: str) -> str:
         if self.as_of is None:
             return calls
-        noon = start_of_day(self.as_of) + 12 * 3600 * 1_000_000  # the same date in nearly every time zone
-        return f"(SELECT * REPLACE (if(undated, {noon}, time) AS time) FROM {calls})"
+        return f"(SELECT * REPLACE (if(undated, {noon_of(self.as_of)}, time) AS time) FROM {calls})"
 
     def _priced_usage(self) -> str:
         return self.rates.price(f"(FROM {self._dated(self.ledger.threaded)} WHERE kind IN ('call', 'sum'))")
@@ -219,8 +220,14 @@ def costs_of_calls(calls: Iterable[Call], prices: Prices | None = None) -> Costs
     return Costs(PricedLedger(ledger_of_calls(calls), prices or Prices()))
 
 
-def _digest(text: str) -> str:
-    return blake2b(text.encode(), digest_size=10).hexdigest()
+@cache
+def _release() -> str:
+    """Changes with costcore's code, so that nothing derived by another version is taken from a cache."""
+    return str(max(path.stat().st_mtime_ns for path in Path(__file__).parents[1].rglob("*.py")))
+
+
+def _digest(*texts: str) -> str:
+    return blake2b("".join(texts).encode(), digest_size=10).hexdigest()
 
 
 def _delete_stale(current: Path) -> None:

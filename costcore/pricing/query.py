@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from hashlib import blake2b
+from threading import Lock
 
 import msgspec
 
@@ -20,6 +21,15 @@ PARTS = {
     "reasoning": ("reasoning", ()),
 }
 
+# The columns that a relation needs in order to be priced.
+PRICING_INPUTS = (
+    *Terms._fields,
+    *(name for bucket, (_, parts) in PARTS.items() for name in (bucket, *parts)),
+    *("time", "kind", "step", "step_type", "stated_prompt", "requests", "web_searches", "file_searches"),
+    *("unknown_usage", "reported", "charged", "currency"),
+)
+
+_CREATING = Lock()  # two sessions may need the same table at once
 _PROMPT = "fresh_input + cache_read + cache_write"
 # 1 January 1970 was a Thursday.
 _MINUTE_OF_WEEK = f"(time // 60000000 + 3 * 1440) % {WEEK_MINUTES}"
@@ -29,9 +39,9 @@ class RateTable:
     """The rates that some calls need, as a table of the database. `price` joins calls to it."""
 
     def __init__(self, connection: Connection, prices: Prices, terms: list[Terms]) -> None:
-        self.lines = rate_lines(prices, terms)
+        self.terms, self.lines = terms, rate_lines(prices, terms)
         self.name = f"rates_{blake2b(msgspec.json.encode(self.lines), digest_size=8).hexdigest()}"
-        with connection.cursor() as cursor:
+        with _CREATING, connection.cursor() as cursor:
             create_table(cursor, self.name, COLUMNS, self.lines)
 
     @classmethod

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, NamedTuple
 
-from costcore.pricing.books import FOREVER, LIFETIME_SECONDS, Fees
+from costcore.pricing.books import FOREVER, LIFETIME_SECONDS, CacheRules, Fees
 from costcore.pricing.prices import Listing, Prices
 from costcore.pricing.rates import RATE_NAMES, rate_card, service_tier_of, tiers_of, week_spans
 
@@ -49,6 +49,26 @@ def rate_lines(prices: Prices, terms: Iterable[Terms]) -> list[dict[str, Any]]:
     return lines
 
 
+def rules_of(listing: Listing) -> dict[str, Any]:
+    """The columns that describe a model and its cache, and not a price."""
+    tiers, cache = tiers_of(listing.model, listing.period), listing.model.cache or CacheRules()
+    seconds = [LIFETIME_SECONDS[lifetime] for lifetime in cache.lifetimes]
+    return {
+        "priced_model": listing.name,
+        "threshold": tiers[0].above if tiers else None,
+        "longest_prompt": listing.model.longest_prompt,
+        "caches": listing.model.cache is not None or listing.period.cache_read is not None,
+        "cache_automatic": cache.automatic,
+        "cache_best_effort": cache.best_effort,
+        "cache_minimum": cache.minimum,
+        "cache_block": cache.block,
+        "cache_min_growth": cache.min_growth,
+        "cache_seconds": min(seconds),
+        "cache_long_seconds": max(seconds),
+        "paid_writes": listing.period.cache_write is not None,
+    }
+
+
 def per_million(rate: int) -> Decimal:
     """A rate of the table in dollars per million tokens."""
     return Decimal(rate).scaleb(-12)
@@ -64,31 +84,19 @@ def _lines(listing: Listing, terms: Terms) -> Iterator[dict[str, Any]]:
     service = service_tier_of(model, period, tier_name)
     uplift = model.regions.get(region or "", Decimal(1))
     times = uplift * listing.times
-    tiers, fees, cache = tiers_of(model, period), period.fees or model.fees, model.cache
-    seconds = sorted(LIFETIME_SECONDS[lifetime] for lifetime in cache.lifetimes) if cache else [None]
+    tiers, fees = tiers_of(model, period), period.fees or model.fees
     shared = {
         **{f"for_{name}": value for name, value in terms._asdict().items()},
         **{f"{name}_fee": int((getattr(fees, name) or 0) * listing.times * 10**9) for name in FEE_NAMES},
         "starts": listing.start,
         "ends": listing.end,
-        "priced_model": listing.name,
+        **rules_of(listing),
         "maker": listing.maker,
         "book": listing.book.name,
         "version": str(listing.book.version),
         "assumption": f"{listing.name} has no {tier_name} rate, so its standard rates are used"
         if tier_name and not service
         else None,
-        "threshold": tiers[0].above if tiers else None,
-        "longest_prompt": model.longest_prompt,
-        "caches": cache is not None,
-        "cache_automatic": cache and cache.automatic,
-        "cache_best_effort": cache and cache.best_effort,
-        "cache_minimum": cache and cache.minimum,
-        "cache_block": cache and cache.block,
-        "cache_min_growth": cache and cache.min_growth,
-        "cache_seconds": seconds[0],
-        "cache_long_seconds": seconds[-1],
-        "paid_writes": period.cache_write is not None,
     }
     edges = [-1, *(tier.above for tier in tiers), FOREVER]
     for from_minute, to_minute, hours in week_spans(period):

@@ -39,7 +39,7 @@ _LOGO = _ICON.replace("0 0 24 24", "0 0 124 24").replace(
 
 
 def render() -> None:
-    st.set_page_config(page_icon=_ICON, layout="wide")
+    st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=220)
     st.logo(_LOGO, icon_image=_ICON)
     menu = {
         group: [

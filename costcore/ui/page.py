@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from decimal import Decimal
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -75,18 +74,19 @@ def table(
         values = shown[column].dropna()
         if column.endswith("_usd"):
             shown[column] = shown[column].astype(float)
+            if "unpriced_calls" in frame:  # unknown is not zero
+                shown[column] = shown[column].mask(
+                    (shown[column] == 0) & (frame["unpriced_calls"] > 0) & ~_has_amount(frame)
+                )
             config[column] = st.column_config.NumberColumn(heading, format=_money_format(values))
         elif column.endswith("_share"):
             shown[column] = shown[column].astype(float) * 100
             config[column] = st.column_config.NumberColumn(heading, format="%.1f%%")
-        elif len(values) and (pd.api.types.is_numeric_dtype(values) or isinstance(values.iloc[0], Decimal | int)):
-            if not pd.api.types.is_bool_dtype(values):
-                shown[column] = shown[column].astype(float)
-            config[column] = (
-                heading
-                if pd.api.types.is_bool_dtype(values)
-                else st.column_config.NumberColumn(heading, format="localized")
-            )
+        elif pd.api.types.infer_dtype(values) in ("integer", "floating", "decimal", "mixed-integer-float"):
+            shown[column] = shown[column].astype(float)
+            # The localized format stops at three decimals, which would round a rate.
+            is_rate = pd.api.types.infer_dtype(values) == "decimal"
+            config[column] = st.column_config.NumberColumn(heading, format="plain" if is_rate else "localized")
         else:
             config[column] = heading
             if column == next(iter(headings)):
@@ -121,6 +121,10 @@ def errors() -> Iterator[None]:
         yield
     except CostcoreError as error:
         st.error(plain(error), icon=":material/error:")
+
+
+def _has_amount(frame: pd.DataFrame) -> "pd.Series[bool]":
+    return frame.filter(regex="_usd$").fillna(0).astype(bool).any(axis="columns")
 
 
 def _csv(frame: pd.DataFrame) -> bytes:

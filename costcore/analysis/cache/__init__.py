@@ -1,0 +1,1 @@
+"""Why the cache missed, and what that cost."""

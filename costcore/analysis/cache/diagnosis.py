@@ -1,0 +1,167 @@
+"""Follow each conversation's calls in order, and give every read that fell short a cause.
+
+A call should read what the call before it left cached. A thread is one session's calls by one subagent in one stage,
+since each of those has its own prompt; within a thread, each model has its own cache.
+"""
+
+from costcore.analysis.cache.causes import STATED_CAUSES
+from costcore.calls import NO_CACHE_READ, NO_CACHE_WRITE
+from costcore.pricing.costs import Costs
+from costcore.pricing.query import PRICING_INPUTS
+
+# What replays and the Cache page need of a model, with what is assumed where no book has it.
+RULES = {
+    "caches": "true",
+    "cache_minimum": "1024",
+    "cache_block": "1",
+    "cache_min_growth": "0",
+    "cache_seconds": "300",
+    "cache_long_seconds": "300",
+    "cache_automatic": "true",
+    "cache_best_effort": "true",
+    "paid_writes": "false",
+    "threshold": "NULL::BIGINT",
+    "longest_prompt": "NULL::BIGINT",
+    "priced_model": "model",
+}
+
+# Another model's call continues the conversation if its prompt is at least this share: tokenizers differ by a third.
+_CARRIED_OVER = 0.6
+# A provider that caches by itself stops a little short of the prompt's end.
+_SLACK = 256
+# Past these shares of a thread's calls, a miss is the thread's habit and not an event.
+_HABITUAL_MISSES, _HABITUAL_SHRINKING = 0.6, 0.2
+
+_STATED = "CASE miss_reason {} END".format(
+    " ".join(f"WHEN '{reason}' THEN '{cause}'" for reason, cause in STATED_CAUSES.items())
+)
+CONTEXT = {
+    "cause": "NULL::VARCHAR",
+    "lost_tokens": "0",
+    "previous_prompt": "NULL::BIGINT",
+    "first_prompt": "NULL::BIGINT",
+    "pause": "NULL::DOUBLE",
+    "lifetime": "NULL::BIGINT",
+    "reusable": "0",
+    "volatile": "false",
+    "thread_cached": "false",
+    "thread_calls": "1",
+}
+
+
+def diagnosed(costs: Costs) -> str:
+    """A relation: the filtered calls, each with its `cause`, `lost_tokens`, `lost_usd` and its place in its thread.
+
+    Threads are followed over the whole ledger, once, so that a filter cannot turn a hit into a cold start.
+    """
+    return f"({costs.over(costs.priced.remember('diagnosed', lambda: _whole_ledger(costs)))})"
+
+
+def _whole_ledger(costs: Costs) -> str:
+    usage, rates = costs.priced.usage, costs.priced.rates
+    rules = ", ".join(f"coalesce({name}, {default}) AS {name}" for name, default in RULES.items())
+    ruled = f"(SELECT calls.*, {rules} FROM {usage} AS calls LEFT JOIN {rates.name} USING (rate_line))"
+    if not costs.rows(f"SELECT 1 FROM {usage} WHERE session IS NOT NULL OR miss_reason IS NOT NULL LIMIT 1"):
+        blank = ", ".join(f"{default} AS {name}" for name, default in CONTEXT.items())
+        return f"(SELECT *, {blank}, false AS stated, 0 AS lost_usd FROM {ruled})"
+    return costs.priced.store("diagnosed", lambda: _with_losses(costs, ruled), lasting=True)
+
+
+def _with_losses(costs: Costs, ruled: str) -> str:
+    rates, threads = costs.priced.rates, costs.priced.store("threads", lambda: _threads(ruled))
+    filled = ", ".join(
+        f"coalesce({name}, {default}) AS {name}"
+        for name, default in CONTEXT.items()
+        if name not in ("cause", "lost_tokens")
+    )
+    placed = f"""(
+        SELECT calls.*, {filled}, {_STATED} IS NOT NULL AS stated, coalesce({_STATED}, cause) AS cause,
+            coalesce(CASE WHEN {_STATED} IS NULL THEN lost_tokens
+                ELSE least(coalesce(missed_tokens, lost_tokens, 0), prompt - cache_read) END, 0) AS lost_tokens
+        FROM {ruled} AS calls LEFT JOIN {threads} USING (entry))"""
+    # The loss is the call's cost less its cost as a hit. Lost tokens come first in a prompt, where the writes are.
+    moved = {
+        "cache_read": "cache_read + lost_tokens",
+        "cache_write": "greatest(cache_write - lost_tokens, 0)",
+        "write_1h": "greatest(write_1h - lost_tokens, 0)",
+        "write_12h": "greatest(write_12h - lost_tokens, 0)",
+        "fresh_input": "fresh_input - greatest(lost_tokens - cache_write, 0)",
+    }
+    moved |= {part: f"least({part}, {moved['fresh_input']})" for part in ("audio_input", "image_input")}
+    as_hits = ", ".join(f"{moved.get(name, name)} AS {name}" for name in PRICING_INPUTS)
+    hits = rates.price(f"(SELECT entry, cost_usd AS paid_usd, {as_hits} FROM {placed} WHERE lost_tokens > 0)")
+    losses = costs.priced.store("losses", lambda: f"SELECT entry, paid_usd - cost_usd AS lost_usd FROM ({hits})")
+    return f"SELECT calls.*, coalesce(lost_usd, 0) AS lost_usd FROM {placed} AS calls LEFT JOIN {losses} USING (entry)"
+
+
+def _threads(calls: str) -> str:
+    return f"""
+    WITH members AS (
+        SELECT entry, time, line, prompt, cache_read AS read, cache_write AS written,
+            hash(session, subagent, stage) AS thread, hash(priced_model) AS cache,
+            cache_minimum AS minimum, cache_block AS block, cache_min_growth AS min_growth, cache_seconds,
+            -- Where writes are free or not logged, the provider keeps the whole prompt without saying so.
+            cache_automatic AND cache_write = 0 AND (NOT paid_writes OR unreported & {NO_CACHE_WRITE} > 0) AS implicit,
+            CASE WHEN NOT implicit THEN read + written WHEN prompt >= minimum THEN prompt ELSE 0 END AS kept,
+            CASE WHEN write_12h > 0 THEN 43200 WHEN write_1h > 0 THEN 3600 WHEN written > 0 THEN cache_seconds END AS asked
+        FROM {calls}
+        WHERE session IS NOT NULL AND kind = 'call' AND is_call AND caches AND unreported & {NO_CACHE_READ} = 0
+    ), neighbours AS (
+        SELECT *,
+            lag(cache) OVER every AS last_cache, lag(prompt) OVER every AS last_prompt, lag(kept) OVER every AS last_kept,
+            lag(time) OVER every AS last_time,
+            lag(prompt) OVER own AS own_prompt, lag(kept) OVER own AS own_kept, lag(time) OVER own AS own_time,
+            coalesce(lag(asked IGNORE NULLS) OVER own, asked, cache_seconds) AS lifetime,
+            row_number() OVER own AS place
+        FROM members
+        WINDOW every AS (PARTITION BY thread ORDER BY time, line, entry),
+            own AS (PARTITION BY thread, cache ORDER BY time, line, entry)
+    ), expectations AS (
+        SELECT entry, thread, cache, place, prompt, read, written, kept, minimum, implicit, lifetime,
+            coalesce(last_cache != cache AND last_kept > 0 AND prompt >= {_CARRIED_OVER} * last_prompt
+                AND last_prompt >= {_CARRIED_OVER} * coalesce(own_prompt, prompt), false) AS switched,
+            if(switched, last_prompt, own_prompt) AS previous_prompt,
+            if(switched, last_kept, own_kept) AS previous_kept,
+            (time - if(switched, last_time, own_time)) / 1e6 AS pause,
+            greatest(least(coalesce(previous_kept, 0), prompt)
+                - if(prompt - previous_prompt < min_growth, min_growth, 0), 0) // block * block AS expected,
+            expected - read > if(implicit, greatest(block, {_SLACK}), 0) AS missed,
+            coalesce(prompt < previous_prompt * if(read > 0, 1, 0.99), false) AS shrank,
+            coalesce(pause > lifetime, false) AS late,
+            missed AND NOT late AND NOT switched AS broke
+        FROM neighbours
+    ), runs AS MATERIALIZED (
+        SELECT *,
+            coalesce(lag(broke) OVER own, false) OR coalesce(lead(broke) OVER own, false) AS in_run,
+            coalesce(lag(if(broke, read, NULL)) OVER own = read, false)
+                OR coalesce(lead(if(broke, read, NULL)) OVER own = read, false) AS stuck
+        FROM expectations WINDOW own AS (PARTITION BY thread, cache ORDER BY place)
+    ), habits AS (
+        SELECT thread, cache, count(*) AS thread_calls, arg_min(prompt, place) AS first_prompt,
+            max(kept) > 0 AS thread_cached, max(read) = 0 AND count(*) FILTER (broke) > 0 AS reads_nothing,
+            min(place) FILTER (prompt >= minimum) AS first_long_enough,
+            count(*) FILTER (broke) > 1
+                AND count(*) FILTER (broke) >= {_HABITUAL_MISSES} * count(*) FILTER (expected > 0 AND NOT late) AS volatile,
+            count(*) FILTER (shrank AND (missed OR kept = 0)) >= greatest(2, {_HABITUAL_SHRINKING} * count(*)) AS sliding
+        FROM runs GROUP BY ALL
+    )
+    SELECT entry, previous_prompt, first_prompt, pause, lifetime, thread_cached, thread_calls, volatile,
+        -- What the call could have read, had every earlier prompt been cached and kept.
+        CASE WHEN previous_kept > 0 THEN greatest(expected, read)
+            WHEN shrank OR sliding THEN read ELSE greatest(least(coalesce(previous_prompt, 0), prompt), read) END AS reusable,
+        CASE
+            WHEN missed AND switched THEN 'model_switched'
+            WHEN missed AND (shrank AND (NOT late OR prompt < 0.9 * previous_prompt) OR broke AND in_run AND sliding)
+                THEN 'compacted'
+            WHEN missed AND late THEN 'expired'
+            WHEN missed AND (reads_nothing OR stuck AND (read = 0 OR volatile)) THEN 'never_read'
+            WHEN missed THEN 'prefix_changed'
+            WHEN previous_kept > 0 THEN NULL
+            WHEN kept > read THEN 'cold_start'
+            WHEN reusable <= read THEN NULL
+            WHEN prompt >= minimum THEN if(previous_prompt >= minimum AND NOT late, 'not_cached', NULL)
+            -- A conversation that is still growing towards the minimum is healthy.
+            WHEN place > coalesce(first_long_enough, 0) THEN 'below_minimum'
+        END AS cause,
+        CASE WHEN cause IS NULL THEN 0 WHEN cause = 'cold_start' THEN kept - read ELSE reusable - read END AS lost_tokens
+    FROM runs JOIN habits USING (thread, cache)"""

@@ -1,0 +1,58 @@
+import pandas as pd
+import streamlit as st
+
+from costcore.analysis.dimensions import days_covered, main_dimension
+from costcore.analysis.replay.ranking import rank_models
+from costcore.analysis.replay.replay import replay
+from costcore.analysis.replay.scenario import CANNOT_KNOW, Scenario
+from costcore.charts.replay import buckets_before_and_after, model_ranking, names_before_and_after
+from costcore.ledger.columns import dimension_label
+from costcore.money import money
+from costcore.ui import page
+from costcore.ui.filter_bar import usage_page
+from costcore.ui.scenario_form import scenario_form
+
+costs = usage_page("What if", "This page replays a usage log. One with sessions and times also replays the cache.")
+if days_covered(costs) is None:
+    page.needs("No usage matches. Widen the filter, or add a log with token counts on the Data page.")
+answer = st.container()
+results, controls = st.columns([2, 1], gap="medium")
+with controls, st.container(border=True):
+    scenario = scenario_form(costs)
+
+by = main_dimension(costs)
+with answer:
+    with st.spinner("Replaying…"):
+        result = replay(costs, scenario, by)
+    untouched = f"These calls cost {money(result.actual_usd)} at book prices. Change a setting to replay them."
+    page.answer(untouched if scenario == Scenario() else result.in_words())
+    if tried := st.session_state.get("filter_findings"):
+        page.note(f"From the findings: {'; '.join(change.in_words() for change in tried)}.")
+    if caveats := result.caveats():
+        page.note(" ".join(caveats))
+
+with results:
+    compared, ranked = st.tabs(["Before and after", "All models"], key="what_if_tab", on_change="rerun")
+    amounts = {"actual_usd": "Actual", "replayed_usd": "Replayed"}
+    if compared.open:
+        with compared:
+            page.chart("By bucket", buckets_before_and_after(result))
+            page.chart(f"By {dimension_label(by).lower()}", names_before_and_after(result.by_name))
+            if parts := result.by_part():
+                page.table(pd.DataFrame(parts), {"title": "Bucket", **amounts}, "replay-buckets")
+            page.table(pd.DataFrame(result.by_name), {"name": dimension_label(by), **amounts}, "replay")
+    else:
+        with ranked:
+            ranks, single = rank_models(costs, scenario)
+            caption = "Too long counts calls that would not fit the model's context window."
+            caption += (
+                "" if single else " Like calls are replayed as their average here; pick a model for its exact figure."
+            )
+            page.chart(
+                "Every current model on these calls",
+                model_ranking(ranks, result.actual_usd * scenario.traffic),
+                caption,
+            )
+            headings = {"model": "Model", "cost_usd": "Cost", "too_long_calls": "Calls too long"}
+            page.table(pd.DataFrame(ranks, columns=list(headings)), headings, "model-ranking")
+    page.note(CANNOT_KNOW)
