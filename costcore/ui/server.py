@@ -1,5 +1,6 @@
 """Start the dashboard's server with the bundled settings."""
 
+import json
 import os
 import tomllib
 from collections.abc import AsyncIterator, Callable
@@ -10,6 +11,7 @@ import streamlit as st
 
 from costcore.places import BUNDLED
 from costcore.ui.access import is_loopback
+from costcore.ui.allow_list import AllowList, allow_list
 from costcore.ui.navigation import render
 
 
@@ -20,10 +22,19 @@ def serve(address: str, port: int, on_start: Callable[[], None]) -> None:
     del sections["theme"]
     config = {f"{section}.{name}": value for section, values in sections.items() for name, value in values.items()}
     config |= {"theme.base": str(path), "server.address": address, "server.port": port}
+    allowed = allow_list() or AllowList()
     if "STREAMLIT_SERVER_ALLOWED_HOSTS" in os.environ:
         del config["server.allowedHosts"]
+    elif is_loopback(address) or allowed.hosts:
+        config["server.allowedHosts"] += [address, *allowed.hosts]
     else:
-        config["server.allowedHosts"] = [*config["server.allowedHosts"], address] if is_loopback(address) else []
+        config["server.allowedHosts"] = []
+    if allowed.header:
+        config["server.trustedUserHeaders"] = json.dumps({allowed.header: "email"})
+    if address in ("0.0.0.0", "::"):  # or Streamlit would ask a server on the internet what address to print
+        config["browser.serverAddress"] = next((host for host in allowed.hosts if "*" not in host), "localhost")
+    # Uvicorn would report the address that a proxy forwards for, and the access check needs the proxy's own.
+    os.environ["FORWARDED_ALLOW_IPS"] = ""
 
     @asynccontextmanager
     async def lifespan(_: Any) -> AsyncIterator[None]:

@@ -1,0 +1,64 @@
+"""Calls and results as the events of docs/events.md. Only counts, names and tags can get into one."""
+
+import os
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from enum import Enum
+from uuid import UUID
+
+from costcore.calls import BUCKETS, UNREPORTED_BITS, Call
+from costcore.errors import CostcoreError
+from costcore.money import exact, to_dollars
+from costcore.readers.formats.events import USAGE_KEYS, camel_case
+from costcore.readers.tags import SPELLINGS, add_tags, snake_case
+from costcore.readers.values import label
+from costcore.recorder.event_file import Event
+
+_TERMS = ("provider", "service_tier", "region")
+_WITH_ID = ("session", "turn", "request", "task")
+
+
+def new_id() -> str:
+    return os.urandom(12).hex()
+
+
+def call_event(call: Call, started: datetime, tags: Mapping[str, object]) -> Event:
+    terms = {camel_case(name): getattr(call, name) for name in _TERMS if getattr(call, name)}
+    event = {"occurredAt": started, "callId": call.id, "providerModel": call.model, **terms, **_tagged(call, tags)}
+    if call.step:
+        event |= {"step": call.step, "stepType": call.step_type or "message"}
+    if call.unknown_usage:
+        return event | {"usageKnown": False}
+    if call.reported is not None:
+        event["chargedCostMicros" if call.charged else "estimatedCostMicros"] = exact(to_dollars(call.reported) * 10**6)
+    usage = {
+        camel_case(key): count
+        for key, field in USAGE_KEYS.items()
+        if (count := getattr(call, field)) or (field in BUCKETS and not call.unreported & UNREPORTED_BITS.get(field, 0))
+    }
+    return event | {"usageKnown": True, "usage": usage}
+
+
+def result_event(name: str, score: float | None, tags: Mapping[str, object]) -> Event:
+    event = {"type": "result", "occurredAt": datetime.now(UTC), "eventId": new_id(), "result": label(name)}
+    told = _tagged(Call(), tags)
+    if not (event["result"] and told.keys() & {"requestId", "taskId"}):
+        raise CostcoreError("a result needs a short name, and a request or a task")
+    told.pop("outcome", None)
+    return event | told | ({} if score is None else {"score": float(score)})
+
+
+def _tagged(call: Call, tags: Mapping[str, object]) -> Event:
+    """As when a log is read, a tag that is long, is not a plain value or is named like a prompt is left out."""
+    plain = {
+        snake_case(key): str(value) if isinstance(value, UUID) else value.value if isinstance(value, Enum) else value
+        for key, value in tags.items()
+    }
+    terms = {camel_case(name): text for name in _TERMS if (text := label(plain.pop(name, None)))}
+    add_tags(call, {key: value for key, value in plain.items() if key not in ("model", "timestamp")})
+    dimensions = {
+        camel_case(f"{name}_id" if name in _WITH_ID else name): value
+        for name in SPELLINGS
+        if (value := getattr(call, name)) is not None
+    }
+    return terms | dimensions | ({"tags": call.tags} if call.tags else {})

@@ -1,0 +1,131 @@
+"""Follow what a model call returns to its end: a response, an awaitable, a stream, or a helper for `with`."""
+
+import inspect
+import weakref
+from collections.abc import AsyncIterator, Awaitable, Iterator
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from typing import Any
+
+from costcore.recorder.attempt import Attempt
+
+# These read the rest of a stream without passing it to the caller.
+_DRAINING = ("until_done", "get_final_")
+
+
+def followed(returned: Any, attempt: Attempt) -> Any:
+    if inspect.isawaitable(returned):
+        return _awaited(returned, attempt)
+    if isinstance(returned, AsyncIterator | AbstractAsyncContextManager):
+        return AsyncStream(returned, attempt)
+    if isinstance(returned, Iterator | AbstractContextManager):
+        return Stream(returned, attempt)
+    attempt.see_response(returned)
+    attempt.end("completed")
+    return returned
+
+
+async def _awaited(awaitable: Awaitable[Any], attempt: Attempt) -> Any:
+    attempt.start()
+    with attempt.ending_on_error():
+        returned = await awaitable
+    return followed(returned, attempt)
+
+
+class _Followed:
+    """Stands in for the SDK's stream. One that is dropped before its end counts as cancelled."""
+
+    def __init__(self, source: Any, attempt: Attempt) -> None:
+        self._source = self._stream = source  # `with` may give another object to read from
+        self._attempt = attempt
+        if isinstance(source, Iterator | AsyncIterator):  # a helper makes no request until it is entered
+            self._watch()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def _watch(self) -> None:
+        weakref.finalize(self, self._attempt.end, "cancelled")
+
+    def _entered(self, stream: Any) -> Any:
+        self._stream = stream
+        self._watch()
+        return self
+
+    def _stop(self, error: BaseException | None = None) -> None:
+        self._attempt.see_snapshot(self._stream)
+        failed = isinstance(error, Exception)
+        self._attempt.end("failed" if failed else "cancelled", type(error).__name__ if failed else None)
+
+
+class Stream(_Followed):
+    def __getattr__(self, name: str) -> Any:
+        found = super().__getattr__(name)
+
+        def drained() -> Any:
+            for _ in self:
+                pass
+            return found()
+
+        return drained if name.startswith(_DRAINING) else found
+
+    def __iter__(self) -> "Stream":
+        return self
+
+    def __next__(self) -> Any:
+        with self._attempt.ending_on_error():
+            try:
+                chunk = next(self._stream)
+            except StopIteration:
+                self._attempt.see_snapshot(self._stream)
+                raise
+        self._attempt.see_chunk(chunk)
+        return chunk
+
+    def __enter__(self) -> Any:
+        with self._attempt.ending_on_error():
+            return self._entered(self._source.__enter__())
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> Any:
+        self._stop(error)
+        return self._source.__exit__(kind, error, traceback)
+
+    def close(self) -> Any:
+        self._stop()
+        return self._stream.close()
+
+
+class AsyncStream(_Followed):
+    def __getattr__(self, name: str) -> Any:
+        found = super().__getattr__(name)
+
+        async def drained() -> Any:
+            async for _ in self:
+                pass
+            return await found()
+
+        async def closed() -> Any:
+            self._stop()
+            return await found()
+
+        return drained if name.startswith(_DRAINING) else closed if name in ("close", "aclose") else found
+
+    def __aiter__(self) -> "AsyncStream":
+        return self
+
+    async def __anext__(self) -> Any:
+        with self._attempt.ending_on_error():
+            try:
+                chunk = await anext(self._stream)
+            except StopAsyncIteration:
+                self._attempt.see_snapshot(self._stream)
+                raise
+        self._attempt.see_chunk(chunk)
+        return chunk
+
+    async def __aenter__(self) -> Any:
+        with self._attempt.ending_on_error():
+            return self._entered(await self._source.__aenter__())
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> Any:
+        self._stop(error)
+        return await self._source.__aexit__(kind, error, traceback)
