@@ -16,7 +16,7 @@ from costcore.pricing.books import Lifetime
 from costcore.pricing.prices import Listing, Prices
 from costcore.pricing.quotes import Columns, Counts, quote_each
 from costcore.simulate.cache import lifetimes_of
-from costcore.simulate.conversation import Conversation
+from costcore.simulate.conversation import PER_MESSAGE, PER_REQUEST, Conversation
 from costcore.simulate.strategies import CALL_COLUMNS, STRATEGIES, Settings, simulate
 from costcore.wording import counted, percent
 
@@ -148,6 +148,18 @@ def verdict(runs: dict[str, Run]) -> str:
     return f"{opening}; caching it costs {money(cached.cost)}, {change(cached.cost, full.cost)}, and drops nothing."
 
 
+def assumptions(scenario: Scenario) -> str:
+    listing, rules = scenario.listing, scenario.listing.model.cache
+    cache = f"A prompt under {rules.minimum:,} tokens is not cached." if rules else "The model has no prompt cache."
+    if rules and rules.best_effort:
+        rate = rules.hit_rate if scenario.settings.hit_rate is None else scenario.settings.hit_rate
+        cache += f" Its provider promises no hit; {percent(rate)} of the possible ones are assumed."
+    return (
+        f"A simulation at the prices of {listing.name} on {scenario.day}, from the book {listing.book.name}. "
+        f"Each message adds {PER_MESSAGE} tokens and each request {PER_REQUEST}. {cache}"
+    )
+
+
 def is_cached_history(run: Run) -> bool:
     return run.name.startswith("cached")
 
@@ -162,6 +174,20 @@ def growth(runs: dict[str, Run]) -> str:
         f"{2 * half:,} turns cost {full.cumulative[2 * half - 1] / full.cumulative[half - 1]:.1f}× what {half:,} do, "
         f"and the whole is {full.cost / alone.cost:,.1f}× the cost with no history."
     )
+
+
+def milestones(run: Run) -> str:
+    names = (
+        "first cache write",
+        "first cache read",
+        "first compaction",
+        "first call in a dearer tier",
+        "first overflow",
+    )
+    reached = [
+        f"The {name} is on turn {turn:,}." for name, turn in zip(names, run.events.values(), strict=True) if turn
+    ]
+    return " ".join([*reached, f"The last prompt is {run.rows['prompt'][-1]:,} tokens."])
 
 
 def overtakes(runs: dict[str, Run]) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """`costcore simulate`: history strategies for a conversation."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -8,10 +9,20 @@ from typing import Any
 import click
 
 from costcore.analysis.hidden_costs import hidden_costs
-from costcore.analysis.history import Run, Scenario, compare, growth, overtakes, ranking, verdict
+from costcore.analysis.history import (
+    Run,
+    Scenario,
+    assumptions,
+    compare,
+    growth,
+    milestones,
+    overtakes,
+    ranking,
+    verdict,
+)
 from costcore.analysis.history_choices import break_even_sentence, break_evens, cheapest_threshold, compaction_costs
 from costcore.calls import BUCKETS
-from costcore.cli.options import day_option, format_option, pricebook_option, workspace_option
+from costcore.cli.options import Command, day_option, format_option, pricebook_option, workspace_option
 from costcore.cli.output import print_csv, print_json, print_table, warn
 from costcore.errors import CostcoreError
 from costcore.money import exact_money
@@ -26,7 +37,9 @@ from costcore.simulate.tokens import counter_for
 from costcore.wording import percent
 
 
-def _count(name: str, default: int | None, help: str, least: int = 0, most: int = MAX_LENGTH) -> Any:
+def _count(
+    name: str, default: int | None, help: str, least: int = 0, most: int = MAX_LENGTH
+) -> Callable[[Command], Command]:
     return click.option(
         name, type=click.IntRange(least, most), metavar="N", default=default, show_default=True, help=help
     )
@@ -128,18 +141,15 @@ def _document(scenario: Scenario, runs: dict[str, Run], rows: list[dict[str, Any
 
 
 def _print_comparison(scenario: Scenario, runs: dict[str, Run], rows: list[dict[str, Any]], per_month: int) -> None:
-    click.echo(f"{verdict(runs)}\nA simulation, at the prices of {scenario.listing.name} on {scenario.day}.\n")
+    click.echo(f"{verdict(runs)}\n{assumptions(scenario)}\n")
     headings = {"strategy": "Strategy", **BUCKETS, "cost": "Cost", "month_usd": f"{per_month:,} a month"}
     headings |= {"against_full_history": "Against full", "gives_up": "Gives up"}
     print_table([row | {"cost": exact_money(row["cost_usd"])} for row in rows], headings)
     full, cached = (hidden_costs(scenario, runs[name]) for name in ("full_history", "cached"))
-    write, read = (runs["cached"].events[name] for name in ("first_write_turn", "first_read_turn"))
     sentences = [
         growth(runs),
-        write
-        and f"The first cache write is on turn {write:,}; the write premium is {exact_money(cached.write_premium_usd)}.",
-        read and f"The first cache read is on turn {read:,}.",
-        f"The window's last prompt is {runs['window'].rows['prompt'][-1]:,} tokens.",
+        f"cached: {milestones(runs['cached'])} The write premium is {exact_money(cached.write_premium_usd)}.",
+        f"window: {milestones(runs['window'])}",
         *(
             f"{item['label']}: {item['tokens']:,} tokens, {percent(item['bill_share'])} of the full_history bill."
             for item in full.items
@@ -148,4 +158,4 @@ def _print_comparison(scenario: Scenario, runs: dict[str, Run], rows: list[dict[
         full.last_answer,
         *map(break_even_sentence, break_evens(scenario.prices, scenario.day, scenario.model)),
     ]
-    click.echo("\n" + "\n".join(str(sentence) for sentence in sentences if sentence))
+    click.echo("\n" + "\n".join(filter(None, sentences)))

@@ -57,10 +57,18 @@ class Conversation:
         return resized
 
     def paused(self, seconds: int) -> "Conversation":
-        return replace(self, turns=tuple(turn._replace(pause=seconds) for turn in self.turns))
+        return replace(self, turns=_changed(self.turns, pause=seconds))
 
     def regenerating(self, times: int, every_turn: bool = False) -> "Conversation":
         """The same, with the last answer, or every answer, generated `times` more times."""
         first = 0 if every_turn else -1
-        redone = (turn._replace(regenerations=times) for turn in self.turns[first:])
-        return replace(self, turns=(*self.turns[:first], *redone)) if times else self
+        return (
+            replace(self, turns=self.turns[:first] + _changed(self.turns[first:], regenerations=times))
+            if times
+            else self
+        )
+
+
+def _changed(turns: tuple[Turn, ...], **fields: int) -> tuple[Turn, ...]:
+    changed = {turn: turn._replace(**fields) for turn in set(turns)}
+    return tuple(map(changed.__getitem__, turns))

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 from typing import Annotated, Any
 from zipfile import BadZipFile
@@ -44,7 +45,7 @@ class Transcript:
     content: Conversation | Prompt
     title: str = field(default="", repr=False)
 
-    @property
+    @cached_property
     def turns(self) -> int:
         return len(self.content.turns if isinstance(self.content, Conversation) else list(_exchanges(self.content)))
 
@@ -104,7 +105,7 @@ def counted(prompt: Prompt, counter: Counter) -> Conversation:
 
 def caveats(prompt: Prompt, counter: Counter) -> list[str]:
     has_media = any(part.kind == "media" for part in prompt.parts)
-    return list(filter(None, (counter.caveat, has_media and "Images, audio and attached files are not counted.")))
+    return list(filter(None, (counter.caveat, "Images, audio and attached files are not counted." * has_media)))
 
 
 def lengths_file(conversation: Conversation) -> bytes:

@@ -6,8 +6,6 @@ from typing import Any
 
 from costcore.errors import CostcoreError
 
-MAX_PASTED_CHARACTERS = 8_000_000
-
 _BLANKS = re.compile(r"[\s\ufeff\x1a]*")
 _decode = json.JSONDecoder(strict=False).raw_decode
 

@@ -149,8 +149,8 @@ def _first_kept(kind: Strategy, settings: Settings, earlier: Counts) -> Counts:
     """For each turn, the first of its `earlier` messages that is sent."""
     if kind.history in ("none", "all"):
         return earlier * (kind.history == "none")
-    step = settings.step or settings.window or 1 if kind.history == "steps" else 1
-    return np.maximum(earlier - settings.window, 0) // step * step
+    step = (settings.step or settings.window or 1) if kind.history == "steps" else 1
+    return np.asarray(np.maximum(earlier - settings.window, 0) // step * step, np.int64)
 
 
 def _compactions(full: Counts, history: Counts, threshold: int, summary: int) -> Counts:

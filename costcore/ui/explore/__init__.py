@@ -1,0 +1,1 @@
+"""The pieces of the four pages that need no log."""

@@ -1,0 +1,50 @@
+"""The loaded log's prompts against their models' thresholds."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from costcore.analysis import cliff_calls
+from costcore.charts.cliffs import sizes_against_threshold
+from costcore.ui import page
+from costcore.ui.explore import controls
+from costcore.ui.filter_bar import usage_page
+
+
+def logged_cliffs(head: DeltaGenerator, tab: DeltaGenerator) -> None:
+    with head:
+        costs = usage_page("Tier cliffs", "This tab needs a log with one row for each call. Explore needs none.")
+    with tab:
+        results, settings = controls.beside_controls()
+        with settings:
+            margin = controls.slider(
+                "Margin (%)", "margin", 10, 50, least=1, help="How near a threshold counts as near."
+            )
+        by_model = cliff_calls.crossings(costs, margin)
+        if by_model.empty:
+            with results:
+                page.needs("No single call under this filter is to a model with a long-context threshold.")
+        with head:
+            page.answer(cliff_calls.crossings_sentence(by_model, margin))
+        tiers = {f"{row['model']}, {row['threshold']:,}": row for row in by_model.to_dict("records")}
+        chosen = tiers[settings.selectbox("Model and threshold", list(tiers))]
+        sizes = cliff_calls.prompt_sizes(costs)
+        sizes = sizes[(sizes["model"] == chosen["model"]) & (sizes["threshold"] == chosen["threshold"])]
+        with results:
+            caption = f"The dashed line is {chosen['threshold']:,} tokens, and the band is the margin on either side."
+            page.chart(f"Prompt sizes on {chosen['model']}", sizes_against_threshold(sizes, margin), caption)
+        page.note("The premium is what a call paid above its model's base rates.")
+        headings = {"model": "Model", "threshold": "Threshold", "calls": "Calls", "crossed": "Crossed"}
+        headings |= {"premium_usd": "Premium", "just_under": "Just under", "just_over": "Just over"}
+        page.table(by_model, headings | {"just_over_usd": "Premium just over"}, "crossings")
+
+        lists = ["Calls that crossed", "Calls within the margin"]
+        crossed = (
+            st.segmented_control("List", lists, default=lists[0], required=True, label_visibility="collapsed")
+            == lists[0]
+        )
+        calls = cliff_calls.calls_at_the_edge(costs, margin, crossed)
+        if len(calls) == cliff_calls.CALLS_LISTED:
+            page.note(f"The {len(calls)} {'dearest' if crossed else 'nearest'}; the download has them all.")
+        headings = {"local_time": "Time", "model": "Model", "session": "Session", "prompt": "Prompt size"}
+        headings |= {"excess": "Over by", "cost_usd": "Cost", "tier_premium_usd": "Premium"}
+        page.table(calls, headings, "calls", lambda: cliff_calls.calls_at_the_edge(costs, margin, crossed, None))
