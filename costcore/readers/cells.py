@@ -77,8 +77,12 @@ class Cells:
         self._day_first: dict[str, bool] = {}
 
     def text(self, row: Row, column: str) -> str | None:
-        text = row.get(column, "").strip()
-        return None if len(text) < 5 and text.lower() in _BLANKS else values.label(text)
+        if not (text := row.get(column)):
+            return None
+        text = text.strip()
+        if len(text) < 5:
+            return None if text.lower() in _BLANKS else text
+        return text if len(text) <= values.MAX_LABEL and "\n" not in text else None
 
     def flag(self, row: Row, column: str) -> bool:
         """Spreadsheets write TRUE in their own language."""

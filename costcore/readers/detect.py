@@ -33,6 +33,8 @@ _CONVERSATIONS = "a conversation export, which has no token counts; the Conversa
 _WRAPPERS = ("data", "rows", "records", "results", "items", "logs", "calls", "events", "usage", "requests", "entries")
 _FAULTS = (msgspec.DecodeError, BadRow, UnicodeDecodeError, RecursionError)
 
+_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
+
 
 @dataclass(frozen=True)
 class JsonPlan:
@@ -42,8 +44,10 @@ class JsonPlan:
     wrapper: str | None = None  # the key of the list that holds the records, as in {"data": [...]}
 
 
-def read_document(document: Document, reading: Reading, mappings: Sequence[ColumnMapping] = ()) -> Batches:
-    """The document's calls, a batch at a time; `reading` gathers the rest."""
+def read_document(
+    document: Document, reading: Reading, mappings: Sequence[ColumnMapping] = (), part: Document | None = None
+) -> Batches:
+    """The calls of the document, or of a `part` of a CSV file, a batch at a time; `reading` gathers the rest."""
     if not document.head.strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"):
         raise UnreadableFile("the file is empty")
     if document.head.startswith(b"PAR1") and is_saved_ledger(document):
@@ -51,7 +55,7 @@ def read_document(document: Document, reading: Reading, mappings: Sequence[Colum
     if plan := plan_json(document):
         return read_json(document, plan, reading)
     tables = []
-    for table in tables_of(document):
+    for table in candidate_tables(document, part) if part else tables_of(document):
         for table_format in TABLE_FORMATS:
             if table_format.claims(frozenset(table.columns)):
                 return read_table(table, table_format, reading)
@@ -71,6 +75,13 @@ def tables_of(document: Document) -> Iterator[Table]:
         yield from headed(record_grid(lambda: _flat_records(document)), ".", typed=True)
     else:
         yield from candidate_tables(document)
+
+
+def is_delimited(document: Document) -> bool:
+    """Whether the document, if it is no JSON format, is text in which a newline byte ends a line."""
+    return (
+        b"\0" not in document.head and not document.head.startswith(b"PAR1") and not _OPENS_AS_JSON.match(document.head)
+    )
 
 
 def plan_json(document: Document) -> JsonPlan | None:
@@ -139,12 +150,18 @@ def _flat_records(document: Document) -> Iterator[tuple[int, dict[str, Any] | No
     """The objects of a JSON file; of an object that only wraps a list, the objects in the list."""
     with document.open() as stream:
         for line, raw in _records(stream, document, json_records.layout_of(document.head)):
-            records = list(_objects(raw))
+            try:
+                records = [_decode_object(raw)]
+            except _FAULTS:
+                records = list(_objects(raw))
             if not records and raw.strip(b"[],\r\n\t "):
                 yield line, None
             for record in records:
                 if "chat_messages" in record or ("mapping" in record and "current_node" in record):
                     raise UnreadableFile(_CONVERSATIONS)
+                if list not in map(type, record.values()):
+                    yield line, record
+                    continue
                 items = next((record[key] for key in _WRAPPERS if type(record.get(key)) is list), None)
                 is_wrapper = items and type(items[0]) is dict and len(items[0]) >= len(record)
                 for item in items if items and is_wrapper else [record]:
@@ -160,11 +177,11 @@ def _pieces(raw: bytes) -> list[bytes]:
 
 def _objects(raw: bytes) -> Iterator[dict[str, Any]]:
     try:
-        yield msgspec.json.decode(raw, type=dict[str, Any])
+        yield _decode_object(raw)
     except _FAULTS:
         for piece in _pieces(raw)[:RECORDS_TO_RECOGNISE]:
             with suppress(*_FAULTS):
-                yield msgspec.json.decode(_repaired(piece), type=dict[str, Any])
+                yield _decode_object(_repaired(piece))
 
 
 def _candidates(record: dict[str, Any]) -> Iterator[tuple[str | None, dict[str, Any]]]:

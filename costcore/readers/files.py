@@ -109,6 +109,28 @@ def documents(file: File) -> Iterator[Document]:
     return _unpack(file.name, file.open, _Allowance(file.size), 0)
 
 
+def slice_of(file: File, start: int, end: int) -> Document:
+    return Document(file.name, lambda: io.BufferedReader(_Slice(file.open(), start, end), _BUFFER_BYTES), b"")
+
+
+class _Slice(io.RawIOBase):
+    def __init__(self, whole: IO[bytes], start: int, end: int) -> None:
+        self._whole, self._end = whole, end
+        whole.seek(start)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        content = self._whole.read(min(len(buffer), self._end - self._whole.tell()))
+        buffer[: len(content)] = content
+        return len(content)
+
+    def close(self) -> None:
+        self._whole.close()
+        super().close()
+
+
 def is_packed(head: bytes) -> bool:
     return head.startswith((b"\x1f\x8b", b"PK\x03\x04", b"PK\x05\x06"))
 

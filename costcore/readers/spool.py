@@ -16,7 +16,7 @@ import msgspec
 
 from costcore.errors import UnreadableFile
 from costcore.readers.detect import JsonPlan, read_document, read_json
-from costcore.readers.files import Document, File, documents
+from costcore.readers.files import Document, File, documents, slice_of
 from costcore.readers.formats import JSON_FORMATS
 from costcore.readers.reader import Batches, Reading
 
@@ -24,12 +24,13 @@ PIECES_PER_TASK = 2**24
 
 
 class Stretch(msgspec.Struct, frozen=True):
-    """The lines of a large JSON Lines file that start between two offsets."""
+    """The lines of a large JSON Lines file that start between two offsets; with no `format`, of a CSV file."""
 
     start: int
     end: int
-    format: str
-    opening: str
+    format: str = ""
+    opening: str = ""
+    lines: int = 0  # a table's last line need not be a row, so its lines are counted beforehand
 
 
 class Task(msgspec.Struct, frozen=True):
@@ -68,6 +69,7 @@ def _run_task(task: Task, spool: IO[bytes]) -> list[Piece]:
             start = spool.tell()
             with _refusing(piece.reading):
                 _write(_batches(document, task, piece.reading), piece, spool)
+            piece.lines = (task.stretch and task.stretch.lines) or piece.lines
             if piece.reading.refusal:
                 spool.truncate(start)
                 spool.seek(start)
@@ -99,6 +101,8 @@ def _refusing(reading: Reading) -> Iterator[None]:
 def _batches(document: Document, task: Task, reading: Reading) -> Batches:
     if (stretch := task.stretch) is None:
         return read_document(document, reading, task.file.mappings)
+    if not stretch.format:
+        return read_document(next(documents(task.file)), reading, task.file.mappings, part=document)
     json_format = next(known for known in JSON_FORMATS if known.name == stretch.format)
     return read_json(document, JsonPlan(json_format, "lines", stretch.opening), reading)
 
@@ -114,6 +118,8 @@ def _write(batches: Batches, piece: Piece, spool: IO[bytes]) -> None:
 
 
 def _cut(file: File, stretch: Stretch) -> Document:
+    if not stretch.format:
+        return slice_of(file, stretch.start, stretch.end)
     with file.open() as stream:
         stream.seek(stretch.start)
         content = stream.read(stretch.end - stretch.start)

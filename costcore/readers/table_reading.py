@@ -19,7 +19,7 @@ def read_table(table: Table, table_format: type[TableReader], reading: Reading) 
     reader = table_format(reading, content_id(next(table.rows(), None)), table.cells())
     reading.format = reader.name
     columns, width, read, is_totals = table.columns, len(table.columns), reader.read, _TOTALS.match
-    for reader.line, cells in table.lines():
+    for reader.line, cells in table.lines(table.part):
         reading.rows += 1
         try:
             if cells is NOT_A_RECORD:

@@ -3,8 +3,8 @@
 import csv
 import io
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 from costcore.errors import UnreadableFile
 from costcore.readers.cells import Cells, Row
@@ -25,14 +25,15 @@ class Table:
     columns: tuple[str, ...]
     usual_decimal_mark: str | None
     typed: bool = False
+    part: Grid | None = None  # one worker's share of the rows
 
-    def lines(self) -> Iterator[tuple[int, Sequence[str]]]:
+    def lines(self, grid: Grid | None = None) -> Iterator[tuple[int, Sequence[str]]]:
         """The rows under the header, less empty ones and repeats of the header."""
-        header: Sequence[str] = ()
-        for line, cells in self.grid():
-            if line == self.header_line:
-                header = cells
-            elif line > self.header_line and "".join(cells).strip() and cells[1:] != header[1:]:
+        top = [row for row in islice(self.grid(), ROWS_ABOVE_HEADER) if row[0] <= self.header_line]
+        header, rows = top[-1][1], (grid or self.grid)()
+        first = list(islice(rows, len(top)))
+        for line, cells in rows if first == top else chain(first, rows):
+            if cells and (cells[0].strip() or "".join(cells).strip()) and cells != header:
                 yield line, cells
 
     def rows(self) -> Iterator[Row]:
@@ -42,18 +43,22 @@ class Table:
         return Cells(self.rows, self.usual_decimal_mark, self.typed)
 
 
-def candidate_tables(document: Document) -> Iterator[Table]:
+def candidate_tables(document: Document, part: Document | None = None) -> Iterator[Table]:
     """Every separator with every early row as the header, for the formats to claim."""
     from charset_normalizer import from_bytes
 
     head = document.head
     while len(head) > 8192 and head[-1] > 127:  # half a character would rule out its encoding
         head = head[:-2]
-    sample = from_bytes(head, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"], threshold=1).best()
+    # Text that is valid UTF-8 is UTF-8, however likely its bytes would be in Excel's code page.
+    encodings = ["utf_16", "utf_16_le", "utf_8"] if b"\0" in head else ["utf_8", "cp1252"]
+    matches = from_bytes(head, cp_isolation=encodings, threshold=1)
+    sample = min(matches, key=lambda match: encodings.index(match.encoding), default=None)
     if sample is None:
         return
     for separator, decimal_mark in ((",", "."), (";", ","), ("\t", None), ("|", None)):
-        yield from headed(_delimited(document, sample.encoding, separator), decimal_mark)
+        for table in headed(_delimited(document, sample.encoding, separator), decimal_mark):
+            yield replace(table, part=_delimited(part, sample.encoding, separator)) if part else table
 
 
 def headed(grid: Grid, usual_decimal_mark: str | None, typed: bool = False) -> Iterator[Table]:

@@ -13,11 +13,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread
+from typing import IO
 
 import msgspec
 
 from costcore.errors import CostcoreError, UnreadableFile
-from costcore.readers.detect import plan_json
+from costcore.readers.detect import is_delimited, plan_json
 from costcore.readers.files import File, documents, is_packed
 from costcore.readers.json_records import MAX_RECORD_BYTES
 from costcore.readers.reader import Reading
@@ -79,7 +80,11 @@ def _stretches(file: File) -> list[Stretch]:
     if file.size <= 2 * JOB_BYTES:
         return []
     with suppress(OSError, UnreadableFile), file.open() as stream:  # reading it whole reports the fault
-        plan = None if is_packed(stream.read(4)) else plan_json(next(documents(file)))
+        if is_packed(stream.read(4)):
+            return []
+        plan = plan_json(document := next(documents(file)))
+        if plan is None and file.path and is_delimited(document):
+            return _table_stretches(stream, file.size)
         if plan and plan.format.splittable and plan.layout == "lines" and not plan.wrapper:
             cuts = [0]
             while cuts[-1] < file.size:
@@ -89,6 +94,20 @@ def _stretches(file: File) -> list[Stretch]:
                 cuts.append(min(stream.tell(), file.size))
             return [Stretch(cuts[n], cuts[n + 1], plan.format.name, plan.opening) for n in range(len(cuts) - 1)]
     return []
+
+
+def _table_stretches(stream: IO[bytes], size: int) -> list[Stretch]:
+    """One for each worker and no more, as each may look through the whole table to settle a doubt."""
+    stretches: list[Stretch] = []
+    share, start, quotes, lines = size // min(_cores(), MAX_WORKERS), 0, 0, 0
+    stream.seek(0)
+    while chunk := stream.read(JOB_BYTES // 8 * (stream.tell() < start + share)) + stream.readline(MAX_RECORD_BYTES):
+        quotes, lines = quotes + chunk.count(b'"'), lines + chunk.count(b"\n")
+        if start + share <= stream.tell() < size and chunk.endswith(b"\n") and quotes % 2 == 0:  # not inside a cell
+            stretches.append(Stretch(start, stream.tell(), lines=lines))
+            start, lines = stream.tell(), 0
+    # A stray quote hides where cells end.
+    return [*stretches, Stretch(start, size)] if stretches and quotes % 2 == 0 else []
 
 
 def _grouped(tasks: list[Task]) -> Iterator[list[Task]]:
@@ -164,7 +183,7 @@ def _joined(pieces: list[Piece], tasks: list[Task]) -> list[Log]:
             whole = logs[-1].reading
             whole.refusal = whole.refusal or part.refusal
             whole.rows, whole.kept = whole.rows + part.rows, whole.kept + part.kept
-            whole.merged += part.merged
+            whole.merged, whole.lacks_model = whole.merged + part.merged, whole.lacks_model or part.lacks_model
             for reason, count in part.skipped.items():
                 whole.skipped[reason] = whole.skipped.get(reason, 0) + count
             for line, reason in part.problems:

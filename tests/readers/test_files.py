@@ -10,7 +10,7 @@ import pytest
 
 import costcore
 from costcore.errors import CostcoreError, UnreadableFile
-from costcore.readers import files, tables
+from costcore.readers import files, tables, workers
 from tests.readers.support import buckets, read, reasons
 from tests.support import SEPTEMBER_6, chat
 
@@ -100,6 +100,23 @@ def test_days_follow_the_time_zone_across_a_clock_change(tmp_path):
     (tmp_path / "log").write_text(HEADER + "".join(f"\n2026-{time}Z,gpt-5,{10**n},0,0" for n, time in enumerate(times)))
     assert list(costcore.read(tmp_path, tz="America/New_York").by("day")["fresh_input"]) == [1, 110, 1000]
     assert costcore.read(tmp_path, tz="America/New_York", since="2026-11-01", until="2026-11-01").totals["calls"] == 2
+
+
+def test_workers_share_a_large_table(tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "JOB_BYTES", 2000)
+    monkeypatch.setattr(workers, "_cores", lambda: 3)
+    # Only the first row shows that the day comes first; the rest are equal, and each takes two lines.
+    rows = ['13/09/2026,gpt-5,1,0,0,""'] + ['01/09/2026,gpt-5,10,0,0,"two\nlines, 5"" wide"'] * 900 + ["x,gpt-5,1,0,0,"]
+    (tmp_path / "log").write_text("\n".join(["Title", f"{HEADER},note", *rows]))
+    assert len(workers._stretches(files.find_files([tmp_path])[0])) == 3
+    usage = costcore.read(tmp_path)
+    assert list(usage.by("day")["fresh_input"]) == [9000, 1]
+    assert [problem.line for problem in usage.problems] == [3 + 900 * 2 + 1]
+
+
+def test_names_keep_their_accents():
+    for encoding in ("utf-8", "cp1252", "utf-16", "utf-16-le"):
+        assert read("input_tokens,output_tokens,user\n1,1,Zoë\n".encode(encoding))[0][0].user == "Zoë"
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, lambda content: zipped(log=content)])

@@ -162,7 +162,8 @@ def bedrock(use):
 
 def openrouter(use):
     counts = f"{use.prompt},{use.output},{use.reasoning},{use.read}"
-    return f"gen-{use.id},{use.iso},0.001641,0,{counts},openai/{MODEL},OpenAI,false,stop,2373,Shop,shop-key\n"
+    rest = "OpenAI,standard,false,true,,completed,stop,2373,2230,Shop assistant,shop-assistant-key,false"
+    return f"gen-{use.id},{use.iso},0.001641,0,,-0.006331,,{counts},openai/{MODEL},{rest}\n"
 
 
 def openai_usage(use):
@@ -188,9 +189,10 @@ CODEX_HEADER = line(
 HEADERS = {
     codex: CODEX_HEADER,
     gemini_cli: line({"sessionId": "s1", "projectHash": "0" * 64}),
-    openrouter: "generation_id,created_at,cost_total,byok_usage_inference,tokens_prompt,tokens_completion,"
-    "tokens_reasoning,tokens_cached,model_permaslug,provider_name,cancelled,finish_reason_normalized,"
-    "generation_time_ms,app_name,api_key_name\n",
+    openrouter: "generation_id,created_at,cost_total,byok_usage_inference,cost_web_search,cost_cache,"
+    "cost_file_processing,tokens_prompt,tokens_completion,tokens_reasoning,tokens_cached,model_permaslug,provider_name,"
+    "variant,cancelled,streamed,user,finish_reason_raw,finish_reason_normalized,generation_time_ms,"
+    "time_to_first_token_ms,app_name,api_key_name,api_key_disabled\n",
     openai_usage: "start_time,end_time,num_model_requests,model,input_tokens,output_tokens,input_cached_tokens\n",
     anthropic_usage: "usage_date_utc,model_version,usage_input_tokens_no_cache,usage_input_tokens_cache_read,"
     "usage_output_tokens\n",

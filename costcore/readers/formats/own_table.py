@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from costcore.calls import NO_CACHE_READ, NO_CACHE_WRITE, NO_REASONING, Call
@@ -85,10 +85,11 @@ class UsageTable(_Mapped):
         super().__init__(reading, opening, cells)
         columns = self.columns
         self._counts = [columns.get(field, "") for field in ("input", "output", "cache_read", "cache_write")]
-        self._reasoning = columns.get("reasoning", "")
+        self._reasoning, self._id = columns.get("reasoning", ""), columns.get("id")
+        self._includes = lru_cache(maxsize=256)(self._answer)
         bits = {"cache_read": NO_CACHE_READ, "cache_write": NO_CACHE_WRITE, "reasoning": NO_REASONING}
         self._unreported = sum(bit for field, bit in bits.items() if field not in columns)
-        self._has_terms = not columns.keys().isdisjoint(("id", "provider", "service_tier", "region", "cache_write_1h"))
+        self._has_terms = not columns.keys().isdisjoint(("provider", "service_tier", "region", "cache_write_1h"))
         self._are_sums = rows_of(reading.header, self.mapping) == "sums"
         given = self.mapping.columns.get("model", "")
         self._given_model = given if given and column_name(given) not in reading.header else None
@@ -124,6 +125,8 @@ class UsageTable(_Mapped):
         call.model, call.unreported = call.model or self._given_model, self._unreported
         if self._are_sums:
             call.kind, call.requests = "sum", count(row, self.columns.get("requests", "")) or None
+        if self._id and (identity := cells.text(row, self._id)) and is_unique_id(identity):
+            call.id = identity
         if self._has_terms:
             self._add_terms(call, row)
         if call.model is None:
@@ -132,7 +135,7 @@ class UsageTable(_Mapped):
         self.add(call)
 
     def finish(self) -> None:
-        if self.reading.problems and not self._has_calls:
+        if self.reading.problems and not self._has_calls and self.reading.problem_count == self.reading.rows:
             line, reason = self.reading.problems[0]
             raise UnreadableFile(f"no row could be read (line {line}: {reason}); check the columns {HOW_TO_ANSWER}")
         if self.reading.lacks_model and not self._model:
@@ -140,8 +143,6 @@ class UsageTable(_Mapped):
 
     def _add_terms(self, call: Call, row: Row) -> None:
         text, column = self.cells.text, self.columns.get
-        identity = text(row, column("id", ""))
-        call.id = identity if identity and is_unique_id(identity) else None
         call.provider = reseller(text(row, column("provider", "")))
         call.service_tier = service_tier(text(row, column("service_tier", "")))
         call.region = region(text(row, column("region", "")))
@@ -149,7 +150,7 @@ class UsageTable(_Mapped):
             call.write_1h = hour
             self.warn(fit_parts(call))
 
-    def _includes(self, question: str, model: str | None) -> bool:
+    def _answer(self, question: str, model: str | None) -> bool:
         answer: bool | None = getattr(self.mapping, question)
         if answer is None:
             answer = self._shown.get((question, None), self._shown.get((question, _family(model))))
