@@ -78,7 +78,13 @@ def named(costs: Costs, workspace: Workspace | None, pseudonyms: bool = False) -
     hiding = workspace.settings("pseudonyms", Pseudonyms) if workspace else Pseudonyms()
     with _NAMING:
         costs = with_teams(costs, teams)
-        return with_pseudonyms(costs, hiding.keep) if pseudonyms or hiding.enabled else costs
+        if not (pseudonyms or hiding.enabled):
+            return costs
+        from costcore.analysis.review.settings import NAME, Settings
+
+        budgets = workspace.settings(NAME, Settings).budgets if workspace else []
+        budgeted = {name for budget in budgets for name in budget.scope.values()}
+        return with_pseudonyms(costs, hiding.keep, teams.names(), budgeted)
 
 
 def _why_empty(request: Request, workspace: Workspace | None, sources: list[Source]) -> str:

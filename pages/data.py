@@ -1,6 +1,7 @@
 import streamlit as st
 
 from costcore.analysis.imports import SOURCE_HEADINGS, problem_table, source_table
+from costcore.analysis.pseudonyms import has_pseudonyms, shown_sources
 from costcore.ui import page, session, upload
 from costcore.ui.local_folders import stop_following
 from costcore.ui.mapping_form import remembered_mappings
@@ -10,7 +11,7 @@ from costcore.wording import counted
 st.title("Data", anchor=False)
 workspace, costs = session.workspace(), session.all_costs()
 ledger = costs.priced.ledger if costs else None
-sources = ledger.sources if ledger else workspace.manifest().sources
+sources = shown_sources(costs) if costs else workspace.manifest().sources
 frame = source_table(sources, costs.priced.remember("stored", ledger.rows_by_source) if costs and ledger else {})
 
 if sources:
@@ -35,7 +36,9 @@ page.note(
 picked = page.table(frame, SOURCE_HEADINGS, "sources", on_select="rerun", key=f"sources_{hash(workspace.revision())}")
 numbers = [int(frame["number"].iloc[row]) for row in picked.selection.rows]
 with st.container(horizontal=True):
-    if ledger:
+    if costs and has_pseudonyms(costs):
+        page.note("The ledger holds real names, so it cannot be downloaded while pseudonyms are on.")
+    elif ledger:
         st.download_button(
             "Download ledger",
             ledger.to_parquet,

@@ -1,12 +1,15 @@
 """Pseudonyms for people and tenants, and for every other value that could give their names away."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import msgspec
+from msgspec.structs import replace
 
 from costcore.analysis.teams import lookup, table_name
+from costcore.calls import Problem
 from costcore.ledger.columns import TAG_PREFIX, dimension_label
+from costcore.ledger.sources import Source, problems_of
 from costcore.ledger.sql import Connection, create_table, literal
 from costcore.pricing.costs import Costs
 
@@ -26,7 +29,6 @@ _VOCABULARY = ("team", "feature", "stage", "turn", "experiment", "arm", "prompt_
 # Too many to search for names, and of no use to read.
 _IDENTIFIERS = ("id", "previous_id", "session", "request", "task")
 
-_DIGEST = "anon-"
 _WORD = re.compile(r"[^\W_]+")
 _ADDRESS_OR_HOME = re.compile(r"\w@[\w-]+\.[a-z]{2}|(^|[/\\-])(home|Users)[/\\-]\w")
 _MAX_WORDS = 6
@@ -34,8 +36,13 @@ _MAX_WORDS = 6
 Words = tuple[str, ...]
 
 
-def with_pseudonyms(costs: Costs, keep: Iterable[str] = ()) -> Costs:
-    """Names are numbered in the order they first appear, so a number says nothing of its name and outlasts new logs."""
+def with_pseudonyms(
+    costs: Costs, keep: Iterable[str] = (), teams: Iterable[str] = (), budgeted: Collection[str] = ()
+) -> Costs:
+    """Names are numbered in the order they first appear, so a number says nothing of its name and outlasts new logs.
+
+    `teams` are those of the mapping. A `budgeted` team or feature stays as it is, or its budget would find no spend.
+    """
     kept, rows = sorted(set(keep)), costs.priced.ledger.entries
     with costs.priced.connection.cursor() as cursor:
         columns = (*_NAMED, *_PERSONAL, *_VOCABULARY, *_IDENTIFIERS, "tags")
@@ -46,9 +53,12 @@ def with_pseudonyms(costs: Costs, keep: Iterable[str] = ()) -> Costs:
         hidden = {name: _values(cursor, rows, name) for name in _NAMED if name in present}
         names = {words for values in hidden.values() for value in values if _is_telling(words := _words(value))}
         parts = names | {part for value in hidden.get("user", ()) for part in _parts(value)}
-        for name in (*_PERSONAL, *_VOCABULARY):
-            if name in present:
-                hidden[name] = _holding(parts if name in _PERSONAL else names, _values(cursor, rows, name))
+        for name in _PERSONAL:
+            hidden[name] = _holding(parts, _values(cursor, rows, name)) if name in present else []
+        for name in _VOCABULARY:
+            values = _values(cursor, rows, name) if name in present else []
+            values += sorted({*teams} - {*values}) if name == "team" and name not in kept else []
+            hidden[name] = [value for value in _holding(names, values) if value not in budgeted]
         if "model" not in kept:  # a fine-tuned model is often named for its tenant
             priced = {line["for_model"] for line in costs.priced.rates.lines}
             hidden["model"] = _holding(names, [name for name in _values(cursor, rows, "model") if name not in priced])
@@ -65,9 +75,23 @@ def with_pseudonyms(costs: Costs, keep: Iterable[str] = ()) -> Costs:
         keys = ", ".join(literal(name.removeprefix(TAG_PREFIX)) for name in kept if name.startswith(TAG_PREFIX))
         value = f"if(tag.key IN ({keys or 'NULL'}), tag.value, {_digest('tag.value', salt)})"
         replaced["tags"] = f"map_from_entries(list_transform(map_entries(tags), lambda tag: (tag.key, {value})))"
-    if "source" not in kept:
-        replaced["source"] = "if(source < 0, source, -1 - source)"
-    return costs.replacing(replaced)
+    return costs.replacing({**replaced, "source": "-1 - source"})
+
+
+def has_pseudonyms(costs: Costs) -> bool:
+    return any(column == "source" for column, *_ in costs.replacements)
+
+
+def shown_sources(costs: Costs) -> list[Source]:
+    """The ledger's sources. Under pseudonyms they are numbered, since a file is often named for a person."""
+    sources = costs.priced.ledger.sources
+    if not has_pseudonyms(costs):
+        return sources
+    return [replace(each, reading=replace(each.reading, name=f"File {each.number + 1}")) for each in sources]
+
+
+def shown_problems(costs: Costs) -> list[Problem]:
+    return problems_of(shown_sources(costs))
 
 
 def _values(cursor: Connection, rows: str, column: str) -> list[str]:
@@ -85,9 +109,8 @@ def _numbered(cursor: Connection, column: str, values: list[str]) -> str:
 
 
 def _digest(value: str, salt: str) -> str:
-    """A relation derived from rows with pseudonyms may meet this again, and must come out the same."""
-    hidden = f"'{_DIGEST}' || lower(hex(hash({literal(salt)} || {value})))"
-    return f"CASE WHEN starts_with({value}, '{_DIGEST}') THEN {value} WHEN {value} IS NOT NULL THEN {hidden} END"
+    """The salt is the first call's id, which no page or export shows, so a guess at a value cannot be tried."""
+    return f"CASE WHEN {value} IS NOT NULL THEN hex(hash({literal(salt)} || {value})) END"
 
 
 def _words(value: str) -> Words:
@@ -103,9 +126,8 @@ def _is_telling(words: Words) -> bool:
 def _parts(user: str) -> list[Words]:
     """`ada.lovelace@example.com` and `Ada Lovelace` also go by `ada`, `lovelace` and `adalovelace`."""
     words = _words(user.partition("@")[0])
-    return [(word,) for word in (*words, "".join(words)) if len(word) >= 3 and word.isalpha()] + (
-        [words] if _is_telling(words) else []
-    )
+    parts: list[Words] = [(word,) for word in (*words, "".join(words)) if len(word) >= 3 and word.isalpha()]
+    return [*parts, words] if _is_telling(words) else parts
 
 
 def _holding(names: set[Words], values: list[str]) -> list[str]:

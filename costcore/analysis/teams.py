@@ -22,6 +22,9 @@ class Teams(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
         mapping: dict[str, str] = getattr(self, dimension)
         return mapping
 
+    def names(self) -> set[str]:
+        return {team.strip() for dimension in self.__struct_fields__ for team in self.of(dimension).values()}
+
     def edited(self, dimension: str, shown: Collection[str], chosen: Mapping[str, str]) -> "Teams":
         """With the `chosen` teams in place of those of the names that were `shown`."""
         kept = {name: team for name, team in self.of(dimension).items() if name not in shown}

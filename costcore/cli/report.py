@@ -3,6 +3,7 @@
 import click
 
 from costcore.analysis.caveats import caveats
+from costcore.analysis.pseudonyms import shown_problems
 from costcore.analysis.totals import Totals, added_up, breakdown, dimension_named, is_unreported
 from costcore.calls import BUCKETS
 from costcore.cli.options import load, reads_logs
@@ -33,7 +34,7 @@ def command(request: Request, output_format: str, by: str) -> None:
         warn(caveat)
     rows = [{typed.get(name, name): value for name, value in row.items()} for row in rows]
     if output_format == "json":
-        print_json({"totals": total, "rows": rows, "problems": costs.priced.ledger.problems})
+        print_json({"totals": total, "rows": rows, "problems": shown_problems(costs)})
     elif output_format == "csv":
         print_csv(rows, [*typed.values(), *total])
     else:

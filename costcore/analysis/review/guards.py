@@ -26,9 +26,8 @@ class Check:
 def check(costs: Costs, guard: Guard, arm: str, control: str, confidence: float) -> Check:
     """`arm` and `control` are relations of tasks. A guard looks one way, so its interval is one-sided."""
     if guard.never:
-        cases = costs.row(
-            f"SELECT count(*) AS cases FROM {_events(costs, guard.never)} SEMI JOIN {arm} USING (task_key)"
-        )
+        happened = f"(FROM {_events(costs, guard.never)} WHERE score IS DISTINCT FROM 0)"  # a logged "no" is 0
+        cases = costs.row(f"SELECT count(*) AS cases FROM {happened} SEMI JOIN {arm} USING (task_key)")
         return Check(f"never {guard.never}", "broken" if cases["cases"] else "holds", counted(cases["cases"], "case"))
     metric = _event_name(str(guard.metric))
     rule = f"{guard.metric} {'up' if guard.up_at_most else 'down'} at most {guard.up_at_most or guard.down_at_most}"

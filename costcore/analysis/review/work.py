@@ -16,9 +16,9 @@ EVENT = "replace(replace(lower(outcome), ' ', '_'), '-', '_')"
 
 def is_retry(costs: Costs) -> str:
     """A condition on calls. Some logs count attempts from 0, and others from 1."""
-    from_zero = costs.rows(f"SELECT DISTINCT source FROM {costs.priced.usage} WHERE attempt = 0 ORDER BY 1")
-    sources = ", ".join(str(row["source"]) for row in from_zero) or "-1"
-    return f"coalesce(attempt > (source NOT IN ({sources}))::INTEGER, retry_reason IS NOT NULL)"
+    from_zero = costs.rows("SELECT DISTINCT source FROM ledger WHERE attempt = 0 ORDER BY 1")
+    sources = ", ".join(str(row["source"]) for row in from_zero) or "NULL"
+    return f"coalesce(attempt > (source IN ({sources}) IS NOT TRUE)::INTEGER, retry_reason IS NOT NULL)"
 
 
 def requests_of(costs: Costs) -> str:
