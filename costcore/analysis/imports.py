@@ -24,7 +24,8 @@ def source_table(sources: list[Source], stored: dict[int, tuple[int, int]]) -> p
     rows = []
     for source in sorted(sources, key=lambda source: -source.imported):
         reading, (counted, merged) = source.reading, stored.get(source.number, (0, 0))
-        reasons = [f"{count:,} {reason}" for reason, count in reading.skipped.items()]
+        reasons = [f"{reason}: {count:,}" for reason, count in reading.skipped.items()]
+        reasons += [f"{reading.bad_rows:,} with a problem"] * bool(reading.bad_rows)
         rows.append(
             {
                 "number": source.number,
@@ -33,7 +34,7 @@ def source_table(sources: list[Source], stored: dict[int, tuple[int, int]]) -> p
                 "rows": reading.rows,
                 "counted": counted,
                 "merged": reading.merged + merged,
-                "skipped": sum(reading.skipped.values()),
+                "skipped": sum(reading.skipped.values()) + reading.bad_rows,
                 "problems": reading.problem_count,
                 "why": reading.refusal or "; ".join(reasons),
                 "imported": datetime.fromtimestamp(source.imported // 1_000_000, UTC),

@@ -29,6 +29,7 @@ UNRECOGNISED = "not a usage log in a format that costcore knows"
 
 _OPENS_AS_JSON = re.compile(rb"(\A[\xef\xbb\xbf\xff\xfe\s\0]*|\n)(\[[\s\0]*)*\{|\A\W*\[\s*\]")
 _OPENS_AS_EVENTS = re.compile(rb"(\A[\xef\xbb\xbf\xff\xfe]*|[\r\n])[ \t]*data: *\{")
+_MAX_FIRST_LINE = 2**22
 _CONVERSATIONS = "a conversation export, which has no token counts; the Conversation page estimates its cost"
 _WRAPPERS = ("data", "rows", "records", "results", "items", "logs", "calls", "events", "usage", "requests", "entries")
 _FAULTS = (msgspec.DecodeError, BadRow, UnicodeDecodeError, RecursionError)
@@ -86,7 +87,7 @@ def is_delimited(document: Document) -> bool:
 
 def plan_json(document: Document) -> JsonPlan | None:
     is_binary = document.sheet is not None or document.head.startswith(b"PAR1")
-    layout: Layout | Literal["events"] = json_records.layout_of(document.head)
+    layout: Layout | Literal["events"] = _layout(document)
     if _OPENS_AS_EVENTS.search(document.head.replace(b"\0", b"")):
         layout = "events"
     if is_binary or not (layout == "events" or _OPENS_AS_JSON.search(document.head)):
@@ -131,6 +132,14 @@ def read_json(document: Document, plan: JsonPlan, reading: Reading) -> Batches:
     yield reader.batch()
 
 
+def _layout(document: Document) -> Layout:
+    """A Codex rollout opens with its instructions, on a line that is longer than the head."""
+    if b"\n" in document.head:
+        return json_records.layout_of(document.head)
+    with document.open() as stream:
+        return json_records.layout_of(stream.readline(_MAX_FIRST_LINE) + stream.read(4))
+
+
 def _records(stream: IO[bytes], document: Document, layout: Layout | Literal["events"]) -> Records:
     if layout == "events":
         return _event_data(stream, document.head)
@@ -149,7 +158,7 @@ def _event_data(stream: IO[bytes], head: bytes) -> Records:
 def _flat_records(document: Document) -> Iterator[tuple[int, dict[str, Any] | None]]:
     """The objects of a JSON file; of an object that only wraps a list, the objects in the list."""
     with document.open() as stream:
-        for line, raw in _records(stream, document, json_records.layout_of(document.head)):
+        for line, raw in _records(stream, document, _layout(document)):
             try:
                 records = [_decode_object(raw)]
             except _FAULTS:
@@ -242,7 +251,7 @@ def _reason(fault: Exception) -> str:
 def _why_unrecognised(document: Document) -> str:
     if _OPENS_AS_JSON.match(document.head) or document.head.startswith(b"[["):
         with document.open() as stream:
-            first = next(_records(stream, document, json_records.layout_of(document.head)), None)
+            first = next(_records(stream, document, _layout(document)), None)
         if first is None:
             return "the file holds no records"
         try:

@@ -56,7 +56,8 @@ def record_grid(records: Callable[[], Iterator[tuple[int, dict[str, Any] | None]
             keys.update(flattened(record))
             if len(keys) > MAX_COLUMNS:
                 break
-    header = list(keys) if len(keys) <= MAX_COLUMNS else []
+    # A key of many words is more likely a prompt than a name.
+    header = [key for key in keys if key.count(" ") < 4 and "?" not in key] if len(keys) <= MAX_COLUMNS else []
 
     def grid() -> Iterator[tuple[int, Sequence[str]]]:
         yield 0, header

@@ -97,10 +97,11 @@ def _ask(header: list[str], earlier: ColumnMapping | None, key: str) -> ColumnMa
     def column(field: str, title: str) -> str:
         is_model = field == "model" and rows != "bills"
         options = [*header, *(session.prices().models() if is_model else ())]
+        st.session_state.setdefault(f"{key}_{field}", found.get(field))  # only a box with no index can be cleared
         chosen = st.selectbox(
             title,
             options,
-            header.index(found[field]) if field in found else None,
+            None,
             key=f"{key}_{field}",
             placeholder="A column, or a model" if is_model else "None",
             accept_new_options=is_model,

@@ -1,7 +1,8 @@
 import pytest
 
 import costcore
-from costcore.readers.files import find_files
+from costcore.readers.detect import plan_json
+from costcore.readers.files import documents, find_files
 from tests.readers.support import buckets, read
 from tests.support import write_lines
 
@@ -78,3 +79,8 @@ def test_a_call_stated_by_both_kinds_of_line_counts_once_as_the_file_grows(tmp_p
 def test_a_fork_without_its_parent_says_so(tmp_path):
     usage = costcore.read(write_lines(tmp_path / "log", [*thread("b", "a"), *counts(100)]))
     assert "forked from a thread that is not among the files" in usage.problems[0].reason
+
+
+def test_a_long_first_line_does_not_hide_that_a_rollout_is_json_lines(tmp_path):
+    path = write_lines(tmp_path / "log", [entry("session_meta", id="a", base_instructions="x" * 40_000), *counts(1)])
+    assert plan_json(next(documents(find_files([path])[0]))).layout == "lines"

@@ -100,3 +100,8 @@ def test_gemini_cli_reads_messages_in_a_chat_and_in_an_update():
     message = record(writers.gemini_cli)
     calls, _ = read([{"sessionId": "s", "projectHash": "p", "messages": [message]}, {"$set": {"messages": [message]}}])
     assert [(call.id, call.session, buckets(call)) for call in calls] == [(USE.id, "s", (700, 300, 0, 40, 60))] * 2
+
+
+def test_langfuse_before_usage_details():
+    [call], _ = read([record(writers.langfuse, usageDetails=None, usage={"input": 9, "output": 2, "unit": "TOKENS"})])
+    assert buckets(call) == (9, 0, 0, 2, 0)

@@ -147,3 +147,14 @@ def test_a_workspace_remembers_a_mapping_and_a_new_one_replaces_what_was_read(tm
     assert (totals["calls"], totals["cost_usd"]) == (1, "1.25")
     assert run_json("report", first, second, *stored)["totals"]["cost_usd"] == "2.5"
     assert run_json("report", second, "--mapping", stored[1] / "mappings.yaml")["totals"]["cost_usd"] == "1.25"
+
+
+def test_an_unlabelled_row_of_totals_is_listed_and_not_counted():
+    calls, reading = read("date,model,input_tokens,output_tokens\n2026-09-06,gpt-5,5,1\n,,5,1\n")
+    assert (len(calls), reading.problems[0][0]) == (1, 3)
+
+
+def test_keys_that_are_prompts_are_not_quoted():
+    with pytest.raises(UnreadableFile) as refusal:
+        read([{"how do I hide my secret": 3, "is the secret safe?": 2, "a": 1, "b": 2}])
+    assert "secret" not in str(refusal.value)

@@ -58,3 +58,9 @@ def test_a_stream_with_no_usage_is_unknown_not_free(event):
     [call], reading = read([event])
     assert call.unknown_usage
     assert "include_usage" in reasons(reading)
+
+
+def test_whole_responses_among_streams_stay_apart():
+    bare = {"model": "gpt-5", "usage": {"prompt_tokens": 5, "completion_tokens": 2}}
+    calls, _ = read(json.dumps([gemini(9), gemini(9), bare, bare, {"response": bare}, {"response": bare}]))
+    assert sorted(call.output for call in calls) == [2, 2, 2, 2, 9, 9]

@@ -42,6 +42,9 @@ class Observation(msgspec.Struct, gc=False):
     usage_details: Any = None
     promptTokens: Count | None = None
     completionTokens: Count | None = None
+    inputUsage: Count | None = None
+    outputUsage: Count | None = None
+    usage: Any = None
     costDetails: Any = None
     cost_details: Any = None
     totalCost: Decimal | None = None
@@ -83,6 +86,14 @@ def _places(key: str) -> tuple[str | None, str | None]:
     return None, "web_searches" if "web_search" in name else None
 
 
+def _older_counts(seen: Observation) -> dict[str, Any]:
+    """What exports had before `usageDetails`. Their `usage` may count characters or seconds."""
+    usage = parsed(seen.usage)
+    if not isinstance(usage, dict):
+        return {"input": seen.promptTokens or seen.inputUsage, "output": seen.completionTokens or seen.outputUsage}
+    return {key: usage.get(key) for key in ("input", "output")} if usage.get("unit") in (None, "TOKENS") else {}
+
+
 class Langfuse(JsonReader):
     name = "Langfuse"
     how_to_export = "Export the Observations table, download a trace, or save the observations API or a storage export."
@@ -92,7 +103,8 @@ class Langfuse(JsonReader):
     @staticmethod
     def claims(record: Mapping[str, Any]) -> bool:
         inner = record.get("observations")
-        return ("type" in record and LangfuseTable.claims(frozenset(map(snake_case, record)))) or (
+        is_observation = "type" in record and LangfuseTable.claims(frozenset(map(snake_case, record)))
+        return is_observation or (
             isinstance(inner, list) and any(isinstance(item, dict) and Langfuse.claims(item) for item in inner[:50])
         )
 
@@ -119,7 +131,7 @@ class Langfuse(JsonReader):
         call = Call(seen.id and f"{request}-{seen.id}", microseconds(seen.startTime or seen.start_time), model or None)
         details = parsed(seen.usageDetails or seen.usage_details)
         if not details or not isinstance(details, dict):
-            details = {"input": seen.promptTokens, "output": seen.completionTokens}
+            details = _older_counts(seen)
         self._fill(call, details)
         costs = parsed(seen.costDetails or seen.cost_details)
         stated = costs.get("total") if isinstance(costs, dict) else None
@@ -171,6 +183,4 @@ class LangfuseTable(Dump):
 
     @staticmethod
     def claims(columns: frozenset[str]) -> bool:
-        return {"type", "trace_id", "start_time"} <= columns and not columns.isdisjoint(
-            ("usage_details", "parent_observation_id")
-        )
+        return {"type", "start_time"} <= columns and not columns.isdisjoint(("usage_details", "parent_observation_id"))

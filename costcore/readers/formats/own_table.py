@@ -110,9 +110,9 @@ class UsageTable(_Mapped):
         prompt, output = count(row, prompts), count(row, outputs)
         read, write = count(row, reads) if reads else 0, count(row, writes) if writes else 0
         reasoning = count(row, self._reasoning) if self._reasoning else 0
+        if self._time and self._model and call.time is None and call.model is None:
+            raise BadRow("the row has no time and no model, as a row of totals or of units has")
         if not (prompt or output or read or write or reasoning):
-            if call.time is None and call.model is None:
-                raise BadRow("the row has no time, no model and no tokens")
             call.unknown_usage = call.outcome in ("failed", "cancelled") or cells.text(row, prompts) is None
         if (read or write) and self._includes("input_includes_cache", call.model):
             self.warn(split_input(call, prompt, read, write))

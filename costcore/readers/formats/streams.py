@@ -72,7 +72,8 @@ class Streams(Responses):
             apply_delta(self._open["message"][1], event)
             self.reading.merged += 1
         elif type(body) is Response:
-            self._hold(body.id or self.line, body, event)
+            is_event = event.interaction or (kind or "").startswith("response.")
+            self._hold(body.id if is_event else object(), body, event)
         elif event.choices or event.candidates or event.usage or event.usageMetadata or event.usage_metadata:
             self._read_chunk(event)
         elif kind == "error" and "message" in self._open:
@@ -86,8 +87,9 @@ class Streams(Responses):
 
     def _read_chunk(self, chunk: Event) -> None:
         key: object = chunk.responseId or chunk.response_id or chunk.id or None
-        if chunk.object in ("chat.completion", "response") or chunk.type == "message":
-            key = self.line, len(self._open)  # a whole response among the streams
+        is_part = chunk.choices or chunk.object == "chat.completion.chunk" or chunk.candidates or _gemini(chunk)
+        if chunk.object == "chat.completion" or not (is_part or (key and key in self._open)):
+            key = object()  # a whole response among the streams
         elif key in self._open:
             before = self._open[key][1]
             if _is_another_stream(before, chunk, has_id=key is not None):
@@ -142,4 +144,10 @@ def _is_another_stream(before: Response, chunk: Response, has_id: bool) -> bool:
     earlier, later = _gemini(before), _gemini(chunk)
     if has_id or earlier is None or later is None or _has_ended(chunk):
         return False
-    return (earlier.promptTokenCount, earlier.prompt_token_count) != (later.promptTokenCount, later.prompt_token_count)
+    (prompt, output), (next_prompt, next_output) = _gemini_counts(earlier), _gemini_counts(later)
+    return prompt != next_prompt or 0 < next_output <= output
+
+
+def _gemini_counts(usage: Usage) -> tuple[int | None, int]:
+    output = usage.candidatesTokenCount or usage.candidates_token_count or 0
+    return usage.promptTokenCount or usage.prompt_token_count, output
