@@ -23,9 +23,9 @@ def free_port():
 
 
 @contextmanager
-def dashboard(workspace, *arguments, env=None, command=(sys.executable, "-m", "costcore"), cwd=None):
+def dashboard(workspace, *arguments, env=None, command=(sys.executable, "-m", "costcore"), cwd=None, port=None):
     """Yields the address of `costcore ARGUMENTS` on a workspace folder."""
-    port = free_port()
+    port = port or free_port()
     line = [*command, *map(str, arguments), "--workspace", str(workspace), "--port", str(port), "--no-browser"]
     server = subprocess.Popen(line, env={**os.environ, **(env or {})}, stdout=subprocess.DEVNULL, cwd=cwd)
     try:
