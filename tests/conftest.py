@@ -3,6 +3,7 @@ from hypothesis import HealthCheck, settings
 
 from costcore.ledger.workspace import Workspace
 from costcore.places import user_workspace
+from costcore.simulate import tokens
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
@@ -25,3 +26,14 @@ def private_home(tmp_path_factory, monkeypatch):
 def workspace():
     """The workspace that pages and commands open by default."""
     return Workspace(user_workspace())
+
+
+@pytest.fixture(autouse=True)
+def no_vocabulary(monkeypatch):
+    """No test downloads tiktoken's vocabulary, so text counts as four bytes a token unless a test supplies it."""
+
+    def offline(name):
+        raise OSError("no network")
+
+    monkeypatch.setattr("tiktoken.get_encoding", offline)
+    tokens._vocabulary.cache_clear()
