@@ -75,7 +75,7 @@ def _bill(workspace: Workspace) -> Iterator[Call]:
 class _Team:
     def __init__(self) -> None:
         self.random = Random(2026)
-        self.mishaps = Random(1)  # apart, so that adding a mishap leaves the rest of the traffic as it is
+        self.mishaps = Random(7)  # apart, so that adding a mishap leaves the rest of the traffic as it is
         self.serial = 0
 
     def calls(self) -> Iterator[Call]:

@@ -120,7 +120,7 @@ def burn_up(standing: Standing) -> go.Figure:
         )
         band = {"fill": "toself", "fillcolor": _BAND, "line": {"width": 0}, "hoverinfo": "skip", "hovertemplate": None}
         traces.append(line("Forecast", days, likely, line={"color": ACCENT, "dash": "dot"}))
-        traces.append(line("Likely range", days + days[::-1], high + low[::-1], **band))
+        traces.append(line("Range", days + days[::-1], high + low[::-1], showlegend=False, **band))
     traces.append(line("Budget", month.days, [amount] * len(month.days), line={"color": WORSE, "dash": "dash"}))
     return figure(traces, height=280, hovermode="x unified", xaxis=_DAYS, yaxis=dollar_axis("Spend so far (USD)"))
 

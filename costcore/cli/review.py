@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 import msgspec
 
+from costcore.analysis.pseudonyms import shown_problems
 from costcore.analysis.review import settings as review_settings
 from costcore.analysis.review.periods import SPELLINGS, Period, compare, log_period, parse_period, today_in
 from costcore.analysis.review.reconciliation import exchange_rates
@@ -75,6 +76,9 @@ def command(
         warn(caveat)
     if review.comparison.log_ends_early and not review.comparison.in_progress:
         warn(f"To compare the same days of each period, add --until {review.comparison.log.last}.")
+    for standing in review.budgets:
+        if not standing.has_calls:
+            warn(standing.sentence)
     for out in outs:
         _write(review, out)
     _print(review, output_format)
@@ -146,7 +150,7 @@ def _print(review: Review, output_format: str) -> None:
                 "totals": review.totals,
                 "tables": {table.name: list(table.rows) for table in tables.all_tables(review)},
                 "caveats": review.caveats(),
-                "problems": review.costs.priced.ledger.problems,
+                "problems": shown_problems(review.costs),
             }
         )
     elif output_format == "csv":
@@ -154,7 +158,7 @@ def _print(review: Review, output_format: str) -> None:
         steps = {"previous": bridge.previous_usd, **bridge.effects, "current": bridge.current_usd}
         print_csv([{"step": name, "amount_usd": amount} for name, amount in steps.items()], ["step", "amount_usd"])
     else:
-        click.echo(printable(review.headline))
+        click.echo(printable(f"{review.headline} {review.cause}".strip()))
         for question, answer in zip(QUESTIONS, review.answers(), strict=True):
             click.echo(f"\n{question}\n  {printable(answer)}")
         if attention := review.attention():

@@ -74,11 +74,11 @@ def csv_archive(review: Review) -> bytes:
 
 def _sections(review: Review) -> Iterator[Section]:
     if review.bridge.previous_usd:
-        driver = review.driver.sentence if review.driver else ""
         chart = charts.waterfall(review.bridge, review.comparison)
-        yield Section("Why spend changed", [Block(driver, chart=chart), Block(table=tables.effects(review))])
+        yield Section("Why spend changed", [Block(chart=chart), Block(table=tables.effects(review))])
     chart = charts.side_by_side(review.parts, review.levels, review.comparison)
     yield Section("What made the cost", [Block(chart=chart), Block(table=tables.parts(review))] if review.parts else [])
+    yield Section("Findings", [Block(review.savings, table=tables.findings(review))])
     yield Section("Budgets", _budgets(review))
     yield Section("Outcomes", _outcomes(review))
     yield Section("Alerts", _alerts(review))

@@ -111,7 +111,12 @@ def features(review: Review) -> Table:
 
 def waste(review: Review) -> Table:
     headings = {"label": "Kind", "calls": "Calls", "unknown_usage_calls": "Of unknown usage", "spend_usd": "Spend"}
-    return Table("waste", "Waste by kind", headings | {"meaning": "What it is"}, review.waste.kinds)
+    # Unknown is not zero.
+    rows = [
+        row | {"spend_usd": None} if not row["spend_usd"] and row["unknown_usage_calls"] else row
+        for row in review.waste.kinds
+    ]
+    return Table("waste", "Waste by kind", headings | {"meaning": "What it is"}, rows)
 
 
 def alerts(review: Review) -> Table:
@@ -150,7 +155,7 @@ def trials(review: Review) -> Table:
             "change_share": trial.change and trial.change.value,
             "low_share": trial.change and trial.change.low,
             "high_share": trial.change and trial.change.high,
-            "reason": trial.reason,
+            "sentence": trial.sentence,
         }
         for trial in review.trials
     ]
@@ -167,6 +172,21 @@ def guards(review: Review, only: object = None) -> Table:
         if only is None or trial is only
     ]
     return Table("guards", "Guards", {"rule": "Guard", "status": "Status", "seen": "Seen, with its interval"}, rows)
+
+
+def findings(review: Review) -> Table:
+    rows = [
+        {
+            "finding": item.sentence,
+            "change": item.change,
+            "monthly_usd": _estimate(float(item.monthly_usd)),
+            "risk": "None" if item.safe else "Test first",
+            "evidence": item.evidence,
+        }
+        for item in review.findings.items
+    ]
+    headings = {"finding": "Finding", "change": "What to change", "monthly_usd": "Saves a month"}
+    return Table("findings", "Findings", headings | {"risk": "Risk to quality"}, rows)
 
 
 def chargebacks(review: Review, limit: int | None = None) -> list[Table]:
@@ -219,7 +239,7 @@ def all_tables(review: Review) -> list[Table]:
         price_books,
         unpriced,
     )
-    return [*(make(review) for make in makers), *chargebacks(review), *bills(review)]
+    return [*(make(review) for make in makers), findings(review), *chargebacks(review), *bills(review)]
 
 
 def _period_headings(review: Review, previous: str, current: str) -> dict[str, str]:

@@ -12,7 +12,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|$#&~@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)
 
 
 def markdown_summary(review: Review) -> str:
-    blocks = [f"# Cost review: {review.comparison.period.name}", _text(review.headline)]
+    blocks = [f"# Cost review: {review.comparison.period.name}", _text(f"{review.headline} {review.cause}")]
     answers = zip(QUESTIONS, review.answers(), strict=True)
     blocks.append("\n".join(f"- **{question}** {_text(answer)}" for question, answer in answers))
     effects = [
@@ -21,6 +21,9 @@ def markdown_summary(review: Review) -> str:
     lists = {
         "Why spend changed": effects if review.bridge.previous_usd else [],
         "Worth a look": review.attention(),
+        "Findings": [
+            f"{item.sentence} {item.change} About {money(item.monthly_usd)} a month." for item in review.findings.items
+        ],
         "Notes": [line for line in review.notes.text.splitlines() if line.strip()],
     }
     blocks += [f"## {title}\n\n{_bullets(lines)}" for title, lines in lists.items() if lines]

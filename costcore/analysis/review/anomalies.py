@@ -11,7 +11,18 @@ import numpy as np
 from costcore.analysis.review.periods import DAY, Period
 from costcore.analysis.review.phrases import listed, moved
 from costcore.analysis.review.settings import Thresholds
-from costcore.analysis.review.signals import REQUESTS, SIGNALS, SUMS, VERSION_STEP, Baseline, Days, Signal, X, Y
+from costcore.analysis.review.signals import (
+    REQUESTS,
+    SIGNALS,
+    SUMS,
+    VERSION_STEP,
+    Baseline,
+    Days,
+    Signal,
+    X,
+    Y,
+    usual_days,
+)
 from costcore.analysis.review.work import requests_of, tasks_of
 from costcore.ledger.filters import one_of
 from costcore.money import UNITS_PER_DOLLAR, money
@@ -26,7 +37,7 @@ SPREADS = {
     "failures": "Requests cost about the same as before, but fewer of them succeeded.",
 }
 
-_FIRST_DAYS = 7  # the baseline of a feature with no past
+_FIRST_DAYS = 7  # a feature with no past takes the first third of its days for a baseline, and at least these
 _MAX_VERSIONS = 20
 
 Series = dict[date, Days]
@@ -38,6 +49,7 @@ class Move:
 
     signal: Signal
     days: Period
+    episode: Period  # the run of unusual days that `days` are part of
     baseline_days: Period
     baseline: float
     value: float
@@ -72,12 +84,12 @@ class Alert:
 
     @property
     def name(self) -> str:
-        return shortened(self.feature, 48) if self.feature else "Calls with no feature"
+        return shortened(self.feature, 48) if self.feature else "calls with no feature"
 
     @property
     def sentence(self) -> str:
         cause = f" after prompt version {shortened(self.version)}" if self.version else ""
-        return f"{self.name}, {self.days.name}: {self.moves[0].phrase}{cause}."
+        return f"In {self.name}, {self.days.name}, {self.moves[0].phrase}{cause}."
 
     @property
     def detail(self) -> str:
@@ -142,7 +154,7 @@ def _relation(costs: Costs, signal: Signal) -> str:
 
 def _sums_sql(signal: Signal) -> str:
     terms = {"y": f"({signal.y})::DOUBLE", "x": f"({signal.x})::DOUBLE", "n": "requests" if signal.per_task else "1"}
-    return f"[{', '.join(f'sum(({term.format(**terms)})::DOUBLE)' for term in SUMS.values())}]"
+    return f"[{', '.join(SUMS).format(**terms)}]::DOUBLE[]"
 
 
 def _value(signal: Signal, sums: Days) -> float:
@@ -159,17 +171,19 @@ def _added(parts: list[Series]) -> Series:
 
 def _moves(signal: Signal, series: Series, period: Period, thresholds: Thresholds) -> Iterator[Move]:
     days, sums = list(series), np.array(list(series.values()))
-    split = sum(day < period.first for day in days)
+    start = known = sum(day < period.first for day in days)
     enough = int(np.searchsorted(sums[:, REQUESTS].cumsum(), thresholds.min_requests / 2)) + 1
-    if split < enough:
-        split = max(enough, min(_FIRST_DAYS, len(days) // 2))
-    if not sums[:split, X].any() or not (signal.is_share or sums[:split, Y].any()):
+    if known < enough:
+        first_days = max(min(_FIRST_DAYS, len(days) // 2), min(len(days) // 3, thresholds.baseline_days))
+        known = max(enough, first_days)
+    usual = usual_days(signal, sums[:known], thresholds)
+    if not usual[:, X].any() or not (signal.is_share or usual[:, Y].any()):
         return
-    baseline, before = Baseline(signal, sums[:split], thresholds), _value(signal, sums[:split].sum(axis=0))
-    for first, last in baseline.stretches(sums[split:], split):
-        total = sums[first : last + 1].sum(axis=0)
-        stretch, earlier = Period(days[first], days[last]), Period(days[0], days[split - 1])
-        yield Move(signal, stretch, earlier, before, _value(signal, total), int(total[REQUESTS]))
+    before = _value(signal, usual.sum(axis=0))
+    for stretch in Baseline(signal, usual, thresholds).stretches(sums, start, len(days)):
+        total = sums[stretch.days].sum(axis=0)
+        passing, episode, earlier = (Period(days[rows][0], days[rows][-1]) for rows in (*stretch, slice(known)))
+        yield Move(signal, passing, episode, earlier, before, _value(signal, total), int(total[REQUESTS]))
 
 
 def _new_versions(versions: dict[str | None, Series], period: Period) -> dict[str, date]:
@@ -186,19 +200,21 @@ def _version_step(version: str, versions: dict[str | None, Series], thresholds: 
     if not earlier:
         return
     replaced = max(earlier, key=lambda days: (max(days), days[max(days)][REQUESTS]))
-    before, total = np.array(list(replaced.values())), np.array(list(own.values())).sum(axis=0)
+    before, after = np.array(list(replaced.values())), np.array(list(own.values()))
     if before[:, REQUESTS].sum() < thresholds.min_requests / 2 or not before[:, Y].any():
         return
-    if Baseline(VERSION_STEP, before, thresholds).strength(total[None], np.array([len(own)], float))[0]:
+    if Baseline(VERSION_STEP, before, thresholds).is_left_by(after):
+        total, days = after.sum(axis=0), Period(start, max(own))
         values = _value(VERSION_STEP, before.sum(axis=0)), _value(VERSION_STEP, total)
-        spans = Period(start, max(own)), Period(min(replaced), max(replaced))
+        spans = days, days, Period(min(replaced), max(replaced))
         yield Move(VERSION_STEP, *spans, *values, int(total[REQUESTS]), version)
 
 
 def _incidents(moves: list[Move]) -> list[list[Move]]:
     """Moves come in order of importance. Each joins an earlier one that began with it or spans most of its days."""
     incidents: list[list[Move]] = []
-    for move in moves:
+    # A move that passed its threshold on only a few days of a longer episode does not speak for it.
+    for move in sorted(moves, key=lambda move: 2 * len(move.days.days) < len(move.episode.days)):
         incident = next((incident for incident in incidents if _coincide(incident[0], move)), None)
         if incident is None:
             incidents.append([move])
@@ -208,20 +224,20 @@ def _incidents(moves: list[Move]) -> list[list[Move]]:
 
 
 def _coincide(lead: Move, move: Move) -> bool:
-    shared = len({*lead.days.days} & {*move.days.days})
-    began_together = abs(move.days.first - lead.days.first) <= DAY
-    return shared > 0 and (began_together or 2 * shared >= len(move.days.days))
+    shared = len({*lead.episode.days} & {*move.episode.days})
+    began_together = abs(move.episode.first - lead.episode.first) <= DAY
+    return shared > 0 and (began_together or 2 * shared >= len(move.episode.days))
 
 
 def _spread(costs: Costs, feature: str | None, move: Move) -> str:
     """All, if the median moved with the mean; outliers, if the move is mostly gone without the furthest tenth."""
-    signal, earlier, later = move.signal, move.baseline_days.sql, move.days.sql
+    signal, earlier, later = move.signal, f"{move.baseline_days.sql} AND NOT {move.episode.sql}", move.days.sql
     if move.version:
         under = one_of("prompt_version", (move.version,))
         earlier, later = f"{earlier} AND {under} IS NOT TRUE", f"{later} AND {under}"
     before, after = (_shape(costs, signal, f"{days} AND {one_of('feature', (feature,))}") for days in (earlier, later))
     mean, median, capped = (after[name] - before[name] for name in ("mean", "median", "capped"))
-    if signal.is_cost and mean < 0.1 * before["mean"]:
+    if signal.is_cost and signal.x != "1" and mean < before["mean"] * min(move.value / move.baseline - 1, 1) / 3:
         return "failures"
     skew = before["median"] / before["mean"] if before["mean"] and not signal.is_share else 1
     if median > 0 and median >= mean * skew / 2:

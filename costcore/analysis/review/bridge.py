@@ -34,6 +34,7 @@ _ORDERS = (
     ("side", "bucket", "service", "long", "model"),
     ("model", "side", "bucket", "service", "long"),
     ("model", "service", "side", "long", "bucket"),
+    ("model", "service", "long", "side", "bucket"),
 )
 _EFFECT_OF = {"side": "size", "model": "model_mix", "bucket": "cache", "service": "tier", "long": "tier"}
 _MAX_PARTS = 40
@@ -160,6 +161,9 @@ def _effects(old_groups: list[Group], new_groups: list[Group]) -> Effects:
         before, after = old.factors(order, leaves), new.factors(order, leaves)
         if candidates and any(None in factors[:-1] for factors in before.values()):
             continue  # it would have to guess what something new looked like before
+        long = order.index("long") + 1
+        if long <= order.index("side") and any(after[leaf][long] not in (None, before[leaf][long]) for leaf in leaves):
+            continue  # it would put the growth of prompts that cross a threshold down to the tier
         effects = dict.fromkeys(EFFECTS, Fraction())
         for leaf in leaves:
             factors = [

@@ -1,5 +1,6 @@
 """Each budget's month so far, an estimate of how it will end, and the day the money runs out."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -8,7 +9,7 @@ from math import sqrt
 from statistics import fmean, stdev
 
 from costcore.analysis.review.periods import DAY, Comparison, Period, day_name
-from costcore.analysis.review.phrases import sentence
+from costcore.analysis.review.phrases import listed, sentence
 from costcore.analysis.review.settings import Budget
 from costcore.money import money
 from costcore.pricing.costs import Costs
@@ -144,10 +145,14 @@ def _weekly_spread(history: dict[date, float], usual: list[float]) -> float:
 def budget_answer(found: list[Standing]) -> str:
     if not found:
         return "No budget is set."
-    worst = [standing for standing in found if standing.status == found[0].status]
+    counts = Counter(standing.status for standing in found)
     if len(found) == 1 or found[0].status == "no calls":
         return found[0].sentence
     if found[0].status == "within":
-        return f"Spend is within {counted(len(worst), 'budget')}."
-    state = "over" if found[0].status == "over" else "at risk"
-    return f"{len(worst)} of {len(found)} budgets {'is' if len(worst) == 1 else 'are'} {state}. {found[0].sentence}"
+        return f"Spend is within {counted(counts['within'], 'budget')}."
+    states = [
+        f"{counts[state]} {'is' if counts[state] == 1 else 'are'} {state}"
+        for state in ("over", "at risk")
+        if counts[state]
+    ]
+    return f"Of {len(found)} budgets, {listed(states)}. {found[0].sentence}"

@@ -59,28 +59,31 @@ class Trial:
     @property
     def title(self) -> str:
         kind = "arm" if self.randomised else "prompt version"
-        return f"{shortened(self.name, 48)}: {kind} {shortened(self.arm.name)} against {shortened(self.control.name)}"
+        return f"{kind} “{shortened(self.arm.name)}” of {shortened(self.name, 48)}"
 
     @property
     def reason(self) -> str:
         if self.change is None:
-            text = f"Each side needs at least {MIN_SUCCESSES} {self.unit}s with a cost."
+            text = f"each side needs at least {MIN_SUCCESSES} {self.unit}s with a cost."
         else:
             text = (
-                f"Cost per {self.unit} is {percent(abs(self.change.value))} "
-                f"{'lower' if self.change.value < 0 else 'higher'} ({self.confidence * 100:g}% interval "
-                f"{signed(self.change.low)} to {signed(self.change.high)})"
+                f"cost per {self.unit} is {percent(abs(self.change.value))} "
+                f"{'lower' if self.change.value < 0 else 'higher'} than with “{shortened(self.control.name)}” "
+                f"({self.confidence * 100:g}% interval {signed(self.change.low)} to {signed(self.change.high)})"
             )
             text += ", which could be chance." if self.change.low <= 0 <= self.change.high else "."
         if broken := self._rules("broken"):
-            return f"{text} Broken: {listed(broken)}."
+            return f"{text} It breaks a guard: {listed(broken)}."
+        if self.verdict == "stop":
+            return text
         if undecided := self._rules("undecided"):
-            return f"{text} Not yet shown: {listed(undecided)}."
+            return f"{text} Still open: {listed(undecided)}."
         return f"{text} Every guard holds." if self.checks else f"{text} No guard is set."
 
     @property
     def sentence(self) -> str:
-        return f"{self.verdict.capitalize()}. {self.title}. {self.reason}"
+        opening = "Not enough data on" if self.verdict == "not enough data" else self.verdict.capitalize()
+        return f"{opening} {self.title}: {self.reason}"
 
     @property
     def basis(self) -> str:

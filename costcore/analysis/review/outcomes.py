@@ -66,7 +66,7 @@ class Outcomes:
 
     previous: Row
     current: Row
-    unlocks: str  # which fields would add the rest
+    unlocks: str = ""  # which fields would add the rest
 
     def shown(self, name: str) -> tuple[str, str, str]:
         """The earlier value, this period's, and the change, as text."""
@@ -89,30 +89,6 @@ class Outcomes:
             link = {"is": "", "held steady": " at"}.get(change, " to")
             phrases.append(f"{MEASURES[name].label.lower()} {change}{link} {money(after)}")
         return sentence(listed(phrases)) if phrases else "Cost per request needs a log with a priced row for each call."
-
-    @property
-    def quality_answer(self) -> str:
-        names = [name for name in MEASURES if name.endswith("_share") or name == "p95_latency_ms"]
-        known = [name for name in names if None not in (self.previous[name], self.current[name])]
-        if not known:
-            return "The log has no outcomes or latencies for both periods, so this cannot be told."
-        worse = [name for name in known if self._is_worse(name)]
-        phrases = [
-            "{} went from {} to {}".format(MEASURES[name].label.lower(), *self.shown(name)[:2])
-            for name in worse or known
-        ]
-        return f"Yes: {listed(phrases)}." if worse else f"Not noticeably: {listed(phrases[:2] + phrases[2:][-1:])}."
-
-    def _is_worse(self, name: str) -> bool:
-        """By a tenth for latency; for a rate, by a point and by more than chance would give."""
-        before, after = self.previous[name], self.current[name]
-        if not name.endswith("_share"):
-            return bool(after > 1.1 * before)
-        whole = "tasks" if name == "resolved_share" else "requests"
-        variance = sum(side[name] * (1 - side[name]) / side[whole] for side in (self.previous, self.current))
-        return bool(
-            (before - after if MEASURES[name].good_if_higher else after - before) > max(0.01, 2 * variance**0.5)
-        )
 
 
 def outcomes(costs: Costs, comparison: Comparison) -> Outcomes:

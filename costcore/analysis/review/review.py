@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from costcore.analysis.caveats import caveats
+from costcore.analysis.findings import Findings, findings
 from costcore.analysis.review import anomalies, budgets, driver, experiments, outcomes
 from costcore.analysis.review.bridge import Bridge, bridge
 from costcore.analysis.review.periods import Comparison
 from costcore.analysis.review.phrases import listed, moved
+from costcore.analysis.review.quality import quality_answer
 from costcore.analysis.review.reconciliation import ExchangeRate, Reconciliation, reconcile
 from costcore.analysis.review.settings import Notes, Settings
 from costcore.analysis.review.waste import Waste, waste
@@ -88,6 +90,10 @@ class Review:
         return experiments.trials(self.costs, self.comparison, self.settings)
 
     @cached_property
+    def findings(self) -> Findings:
+        return findings(self.current)
+
+    @cached_property
     def bills(self) -> list[Reconciliation]:
         return reconcile(self.current, self.rates)
 
@@ -111,12 +117,23 @@ class Review:
             return f"Spend held steady at {money(after)} in {now}, against {money(before)} in {then}."
         return f"Spend {moved(before, after)} to {money(after)} in {now}, from {money(before)} in {then}."
 
+    @property
+    def cause(self) -> str:
+        return self.driver.sentence if self.driver else ""
+
+    @property
+    def savings(self) -> str:
+        if not self.findings.items:
+            return "No replay of the period's calls found a saving worth making."
+        changes, amount = counted(len(self.findings.items), "change"), money(self.findings.combined_monthly_usd)
+        return f"Replaying the period's calls with {changes} saves an estimated {amount} a month in all."
+
     def answers(self) -> Iterator[str]:
         """One for each of the `QUESTIONS`."""
         yield budgets.budget_answer(self.budgets)
-        yield f"{self._dearest()} {self.driver.sentence if self.driver else ''}".strip()
+        yield self._dearest()
         yield self.outcomes.cost_answer
-        yield self.outcomes.quality_answer
+        yield quality_answer(self.costs, self.comparison, self.outcomes)
 
     def attention(self) -> list[str]:
         """What else the meeting should hear."""

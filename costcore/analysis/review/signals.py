@@ -6,6 +6,7 @@ with more requests, and that between days, which does not.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +15,21 @@ from costcore.analysis.review.settings import Thresholds
 
 Days = NDArray[np.float64]  # a row a day, with the columns of SUMS
 
-SUMS = {"requests": "{n}", "completed": "completed", "y": "{y}", "x": "{x}"}
-SUMS |= {"yy": "{y} * {y}", "xy": "{x} * {y}", "xx": "{x} * {x}"}
-REQUESTS, COMPLETED, Y, X, YY, XY, XX = range(len(SUMS))
+SUMS = (
+    "sum({n})",
+    "sum(completed::INTEGER)",
+    "sum({y})",
+    "sum({x})",
+    "sum({y} * {y})",
+    "sum({x} * {y})",
+    "sum({x} * {x})",
+    "max({y})",
+)
+REQUESTS, COMPLETED, Y, X, YY, XY, XX, LARGEST = range(len(SUMS))
 
 _MAX_DAYS = 366
 _MIN_DAYS_FOR_NOISE = 5
+_BEYOND_CHANCE = 10  # times the baseline's largest request: a long tail can throw up anything less
 _TRIMMED = 0.15  # of the changes from day to day, so that an earlier incident is not taken for noise
 _VARIANCE_LEFT = 0.52  # of a normal variable, once that share of its largest values is gone
 
@@ -43,6 +53,10 @@ class Signal:
     def is_cost(self) -> bool:
         return self.y == "spend_usd"
 
+    def least_gap(self, baseline: Any, thresholds: Thresholds) -> Any:
+        limit: float = getattr(thresholds, self.threshold)
+        return limit / 100 if self.is_share else baseline * (limit - 1)
+
 
 SIGNALS = {
     "cost": Signal("cost per completed request", "spend_usd", "completed", "cost_times"),
@@ -56,15 +70,64 @@ SIGNALS = {
 VERSION_STEP = Signal("cost per request", "spend_usd", "1", "version_times")
 
 
+class Stretch(NamedTuple):
+    """Rows of days: those that pass the threshold, and the run of unusual days that they are part of."""
+
+    days: slice
+    episode: slice
+
+
+def usual_days(signal: Signal, days: Days, thresholds: Thresholds) -> Days:
+    """Without the busy days that were far from the rest, either way: one incident must not hide the next."""
+    days_with_value = days[days[:, X] > 0]
+    if len(days_with_value) < _MIN_DAYS_FOR_NOISE:
+        return days
+    median = float(np.median(days_with_value[:, Y] / days_with_value[:, X]))
+    with np.errstate(all="ignore"):
+        values = (days[:, Y] - days[:, LARGEST] * (signal.direction > 0)) / days[:, X]
+        lower, higher = np.minimum(values, median), np.maximum(values, median)
+        unusual = higher - lower > 1.5 * signal.least_gap(lower, thresholds)
+    kept: Days = days[~(unusual & (days[:, REQUESTS] >= thresholds.min_requests / 2))]
+    return kept
+
+
 class Baseline:
     def __init__(self, signal: Signal, days: Days, thresholds: Thresholds) -> None:
         self.signal, self.thresholds = signal, thresholds
         self.total = total = days.sum(axis=0)
         self.value = value = float(total[Y] / total[X])
+        self.least_gap = signal.least_gap(value, thresholds)
+        self.largest = days[:, LARGEST]
         scatter = max(total[YY] - 2 * value * total[XY] + value**2 * total[XX], 0)
         self.sampling = scatter / total[X] ** 2 * total[REQUESTS]  # the ratio's variance, times the requests behind it
         self.daily = self._between_days(days[days[:, X] > 0])
         self.own = self.sampling / total[REQUESTS] + self.daily / len(days)
+
+    def is_left_by(self, days: Days) -> bool:
+        return bool(self._strengths(days, np.array([0]), np.array([len(days)]))[0])
+
+    def stretches(self, days: Days, start: int, stop: int) -> Iterator[Stretch]:
+        """Among the rows from `start` up to `stop`: the plainest stretch, and those on either side of its episode."""
+        firsts, ends = (start + rows.ravel() for rows in np.indices((stop - start, min(stop - start, _MAX_DAYS))))
+        ends += firsts - start + 1
+        firsts, ends = firsts[ends <= stop], ends[ends <= stop]
+        strengths = self._strengths(days, firsts, ends)
+        if not strengths.any():
+            return
+        first, end = int(firsts[strengths.argmax()]), int(ends[strengths.argmax()])
+        episode = slice(first - self._reach(days[start:first][::-1]), end + self._reach(days[end:stop]))
+        yield from self.stretches(days, start, episode.start)
+        yield Stretch(episode if self.is_left_by(days[episode]) else slice(first, end), episode)
+        yield from self.stretches(days, episode.stop, stop)
+
+    def _reach(self, days: Days) -> int:
+        """How many of these days, on the whole, stay more than half way to the threshold."""
+        with np.errstate(all="ignore"):
+            way = np.nan_to_num(self._gaps(days) / self.least_gap)
+        return int(np.append(0, ((way.clip(0, 1) - 0.5) * days[:, REQUESTS]).cumsum()).argmax())
+
+    def _gaps(self, sums: Days) -> Days:
+        return (sums[:, Y] / sums[:, X] - self.value) * self.signal.direction
 
     def _between_days(self, days: Days) -> float:
         if len(days) < _MIN_DAYS_FOR_NOISE:
@@ -73,37 +136,26 @@ class Baseline:
         seen = steps[: int(len(steps) * (1 - _TRIMMED))].mean() / _VARIANCE_LEFT
         return max(float(seen - self.sampling * np.median(1 / days[:, REQUESTS])), 0.0)
 
-    def strength(self, sums: Days, lengths: NDArray[np.float64]) -> NDArray[np.float64]:
-        """For stretches of so many days with these sums: how plainly each left the baseline, or 0 if it did not."""
+    def _strengths(self, days: Days, firsts: NDArray[np.int_], ends: NDArray[np.int_]) -> Days:
+        """How plainly each stretch of rows left the baseline, or 0 if it did not."""
         signal, limits, slack = self.signal, self.thresholds, 1 - 1e-9
+        # One large request is no evidence, unless it is far larger than any of the baseline.
+        luck = (days[:, LARGEST] - np.median(self.largest)).clip(0) * (
+            days[:, LARGEST] < _BEYOND_CHANCE * self.largest.max()
+        )
+        running = np.pad(np.column_stack([days, luck]).cumsum(axis=0), ((1, 0), (0, 0)))
+        sums = running[ends] - running[firsts]
         with np.errstate(all="ignore"):
-            value = sums[:, Y] / sums[:, X]
-            gap = (value - self.value) * signal.direction
-            limit = getattr(limits, signal.threshold)
-            passes = gap >= (limit / 100 if signal.is_share else self.value * (limit - 1)) * slack
-            passes &= (sums[:, REQUESTS] >= limits.min_requests) & (gap > 0)
+            gap = self._gaps(sums)
+            passes = (gap >= self.least_gap * slack) & (gap > 0) & (sums[:, REQUESTS] >= limits.min_requests)
             if signal is SIGNALS["cost"]:
                 gain = sums[:, COMPLETED] / sums[:, REQUESTS] - self.total[COMPLETED] / self.total[REQUESTS]
                 passes &= gain * slack <= limits.success_points / 100
-            variance = self.sampling / sums[:, REQUESTS] + self.daily / lengths + self.own
-            # Chance throws a mean of costs further up than down; square roots even that out.
-            damped = 2 * (np.sqrt(value * self.value) - self.value) if signal.direction > 0 and self.value else gap
-            passes &= damped >= limits.noise_times * np.sqrt(variance)
+            if signal.direction > 0 and self.value:
+                # Chance throws a mean of costs further up than down; square roots even that out.
+                gap = 2 * (np.sqrt((sums[:, Y] - sums[:, -1]) / sums[:, X] * self.value) - self.value)
+            variance = self.sampling / sums[:, REQUESTS] + self.daily / (ends - firsts) + self.own
+            passes &= (gap >= limits.noise_times * np.sqrt(variance)) | (limits.noise_times == 0)
             # Where nothing completed, the ratio is infinite; what was spent beyond the baseline never is.
             excess = (sums[:, Y] - self.value * sums[:, X]) * signal.direction
             return np.where(passes, excess / np.sqrt(sums[:, REQUESTS]), 0.0)
-
-    def stretches(self, days: Days, offset: int = 0) -> Iterator[tuple[int, int]]:
-        """The first and last row of each stretch that left the baseline: the plainest, then those on either side."""
-        if not len(days):
-            return
-        running = np.vstack([np.zeros(len(SUMS)), days.cumsum(axis=0)])
-        firsts = np.repeat(np.arange(len(days)), min(len(days), _MAX_DAYS))
-        lengths = np.tile(np.arange(1, min(len(days), _MAX_DAYS) + 1), len(days))
-        firsts, lengths = (column[firsts + lengths <= len(days)] for column in (firsts, lengths))
-        strengths = self.strength(running[firsts + lengths] - running[firsts], lengths.astype(float))
-        if strengths[best := int(strengths.argmax())] > 0:
-            first, end = int(firsts[best]), int(firsts[best] + lengths[best])
-            yield from self.stretches(days[:first], offset)
-            yield offset + first, offset + end - 1
-            yield from self.stretches(days[end:], offset + end)

@@ -55,7 +55,7 @@ class Waste:
                 found.append(f"{text}, and the period has no priced call to estimate it from.")
             else:
                 found.append(
-                    f"{text}. The cost is in no total; we estimate from $0, if nothing was billed, to "
+                    f"{text}. No total includes it. An estimate runs from $0, if nothing was billed, to "
                     f"{money(self.unknown_high_usd)}, at the p95 of similar calls "
                     f"({money(self.unknown_likely_usd)} at their median)."
                 )

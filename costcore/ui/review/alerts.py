@@ -39,7 +39,7 @@ def show(review: Review) -> None:
     page.answer(alert_answer(review.alerts, thresholds))
     for number, alert in enumerate(review.alerts[:_CHARTS]):
         caption = alert.detail if number == 0 else f"{alert.sentence} {alert.detail}"
-        page.chart(f"{alert.name}, {alert.days.name}", alert_days(alert), caption, key=f"chart_alert_{number}")
+        page.chart(f"{alert.days.name}: {alert.name}", alert_days(alert), caption, key=f"chart_alert_{number}")
     show_table(tables.alerts(review))
     missing = [field for name, field in _UNLOCKS.items() if name not in dimensions_present(review.costs)]
     page.note(

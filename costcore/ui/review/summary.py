@@ -11,12 +11,14 @@ from costcore.ui.review.pieces import show_table
 
 def show(review: Review) -> None:
     page.answer(review.headline)
+    cause = st.empty()
     cards = [card for _ in range(2) for card in st.columns(2, border=True)]
     caveats = st.container()
     if review.bridge.previous_usd:
         caption = "The six effects add up exactly to the change. Point at a bar to see what it means."
         page.chart("Why spend changed", charts.waterfall(review.bridge, review.comparison), caption)
     # The slower answers come after the first chart is on its way.
+    cause.markdown(page.plain(review.cause))
     for card, question, answer in zip(cards, QUESTIONS, review.answers(), strict=True):
         card.markdown(f"**{question}**  \n{page.plain(answer)}")
     if notes := review.caveats():
