@@ -48,6 +48,8 @@ def provider_title(provider: str) -> str:
 def spellings(logged: str, provider: str | None, suffixes: Mapping[str, str | None]) -> Iterator[Spelling]:
     """The name as logged, then without its route, its snapshot date and the provider's declared suffixes."""
     name = logged.strip().lower()
+    if provider:
+        yield Spelling(f"{provider}/{name}")
     yield Spelling(name)
     name, tier, region = name.removesuffix("[1m]"), None, None
     if name.endswith(":batch"):

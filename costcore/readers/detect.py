@@ -88,7 +88,7 @@ def is_delimited(document: Document) -> bool:
 def plan_json(document: Document) -> JsonPlan | None:
     is_binary = document.sheet is not None or document.head.startswith(b"PAR1")
     layout: Layout | Literal["events"] = _layout(document)
-    if _OPENS_AS_EVENTS.search(document.head.replace(b"\0", b"")):
+    if b"data:" in (head := document.head.replace(b"\0", b"")) and _OPENS_AS_EVENTS.search(head):
         layout = "events"
     if is_binary or not (layout == "events" or _OPENS_AS_JSON.search(document.head)):
         return None
@@ -222,14 +222,14 @@ def _whole_character(escape: re.Match[bytes]) -> bytes:
 def _read_again(reader: JsonReader, raw: bytes, fault: Exception) -> int:
     """Read what can be saved of a record that failed, list the rest, and return how many rows it held."""
     if isinstance(fault, BadRow):
-        reader.warn(str(fault))
+        reader.give_up(fault)
         return 1
     pieces = _pieces(raw)
     for piece in pieces:
         try:
             reader.read(msgspec.json.decode(_repaired(piece), type=reader.record, strict=False))
         except _FAULTS as again:
-            reader.warn(_reason(again))
+            reader.give_up(_reason(again))
             if not isinstance(again, msgspec.ValidationError | BadRow):
                 return 1
     return len(pieces)

@@ -73,7 +73,7 @@ class AdminPages(JsonReader):
                     raise BadRow("a result of another report; save each report in a file of its own")
                 self._rows.read(row)
             except BadRow as fault:
-                self.warn(str(fault))
+                self.give_up(fault)
 
     def finish(self) -> None:
         self._rows.finish()

@@ -36,6 +36,7 @@ class Reading(msgspec.Struct, omit_defaults=True):
     skipped: dict[str, int] = {}  # rows that are not usage, by reason
     problems: list[tuple[int | None, str]] = []
     problem_count: int = 0
+    bad_rows: int = 0  # rows given up for one of the problems
     grouping: str | None = None  # for an export of sums or bills: what its rows are grouped by
     header: list[str] = []  # for a table that needs or uses a mapping
     mapping: ColumnMapping | None = None
@@ -104,6 +105,11 @@ class Reader(ABC):
         """List a problem with the current line, if there is one."""
         if reason is not None:
             self.reading.add_problem(self.line, reason)
+
+    def give_up(self, reason: object) -> None:
+        """List the problem that the current row was lost to."""
+        self.reading.bad_rows += 1
+        self.warn(str(reason))
 
     def warn_of_file(self, reason: str) -> None:
         self.reading.add_problem(None, reason)

@@ -31,7 +31,7 @@ def read_table(table: Table, table_format: type[TableReader], reading: Reading) 
             else:
                 read(dict(zip(columns, cells, strict=False)))
         except BadRow as fault:
-            reader.warn(str(fault))
+            reader.give_up(fault)
         if not reading.rows % BATCH:
             yield reader.batch()
     reader.finish()

@@ -183,6 +183,7 @@ def _joined(pieces: list[Piece], tasks: list[Task]) -> list[Log]:
             whole = logs[-1].reading
             whole.refusal = whole.refusal or part.refusal
             whole.rows, whole.kept = whole.rows + part.rows, whole.kept + part.kept
+            whole.bad_rows += part.bad_rows
             whole.merged, whole.lacks_model = whole.merged + part.merged, whole.lacks_model or part.lacks_model
             for reason, count in part.skipped.items():
                 whole.skipped[reason] = whole.skipped.get(reason, 0) + count

@@ -97,7 +97,7 @@ def _with_losses(costs: Costs, ruled: str) -> str:
 def _threads(calls: str) -> str:
     return f"""
     WITH members AS (
-        SELECT entry, time, line, prompt, cache_read AS read, cache_write AS written,
+        SELECT entry, time, line, prompt, output, cache_read AS read, cache_write AS written,
             hash(session, subagent, stage) AS thread, hash(priced_model) AS cache,
             cache_minimum AS minimum, cache_block AS block, cache_min_growth AS min_growth, cache_seconds,
             -- Where writes are free or not logged, the provider keeps the whole prompt without saying so.
@@ -110,7 +110,7 @@ def _threads(calls: str) -> str:
         SELECT *,
             lag(cache) OVER every AS last_cache, lag(prompt) OVER every AS last_prompt, lag(kept) OVER every AS last_kept,
             lag(time) OVER every AS last_time,
-            lag(prompt) OVER own AS own_prompt, lag(kept) OVER own AS own_kept, lag(time) OVER own AS own_time,
+            lag(output) OVER own AS own_output, lag(prompt) OVER own AS own_prompt, lag(kept) OVER own AS own_kept, lag(time) OVER own AS own_time,
             coalesce(lag(asked IGNORE NULLS) OVER own, asked, cache_seconds) AS lifetime,
             row_number() OVER own AS place
         FROM members
@@ -123,10 +123,12 @@ def _threads(calls: str) -> str:
             if(switched, last_prompt, own_prompt) AS previous_prompt,
             if(switched, last_kept, own_kept) AS previous_kept,
             (time - if(switched, last_time, own_time)) / 1e6 AS pause,
-            greatest(least(coalesce(previous_kept, 0), prompt)
-                - if(prompt - previous_prompt < min_growth, min_growth, 0), 0) // block * block AS expected,
+            (least(coalesce(previous_kept, 0), prompt) - if(prompt - previous_prompt < min_growth, min_growth, 0))
+                // block * block AS offered,
+            if(offered >= minimum, offered, 0) AS expected,
             expected - read > if(implicit, greatest(block, {_SLACK}), 0) AS missed,
             coalesce(prompt < previous_prompt * if(read > 0, 1, 0.99), false) AS shrank,
+            prompt < own_prompt + own_output / 2 AS stalled,  -- too little was added for the reply to be in it
             coalesce(pause > lifetime, false) AS late,
             missed AND NOT late AND NOT switched AS broke
         FROM neighbours
@@ -142,7 +144,8 @@ def _threads(calls: str) -> str:
             min(place) FILTER (prompt >= minimum) AS first_long_enough,
             count(*) FILTER (broke) > 1
                 AND count(*) FILTER (broke) >= {_HABITUAL_MISSES} * count(*) FILTER (expected > 0 AND NOT late) AS volatile,
-            count(*) FILTER (shrank AND (missed OR kept = 0)) >= greatest(2, {_HABITUAL_SHRINKING} * count(*)) AS sliding
+            if(max(read) > 0, count(*) FILTER (stalled AND missed), count(*) FILTER (shrank AND (missed OR kept = 0)))
+                >= greatest(2, {_HABITUAL_SHRINKING} * count(*)) AS sliding
         FROM runs GROUP BY ALL
     )
     SELECT entry, previous_prompt, first_prompt, pause, lifetime, thread_cached, thread_calls, volatile,

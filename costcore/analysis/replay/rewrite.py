@@ -120,14 +120,11 @@ def _recached(rows: str, scenario: Scenario) -> str:
                 WHEN to_paid_writes AND prompt - uncacheable >= to_cache_minimum THEN greatest(prompt - uncacheable - new_read, 0)
                 ELSE 0 END AS new_write
             FROM (
-                SELECT *, CASE
-                    WHEN NOT caching THEN 0
-                    WHEN kind = 'sum' THEN cache_read
-                    WHEN shared < to_cache_minimum THEN 0
-                    WHEN NOT moved AND shared = cache_read THEN cache_read
-                    ELSE greatest(shared - if(to_cache_min_growth > cache_min_growth
-                        AND prompt - previous_prompt < to_cache_min_growth, to_cache_min_growth, 0), 0)
-                        // to_cache_block * to_cache_block END AS new_read
+                SELECT *, (shared - if(to_cache_min_growth > cache_min_growth AND prompt - previous_prompt < to_cache_min_growth,
+                    to_cache_min_growth, 0)) // to_cache_block * to_cache_block AS offered,
+                    CASE WHEN NOT caching THEN 0
+                        WHEN kind = 'sum' OR (NOT moved AND shared = cache_read) THEN cache_read
+                        WHEN offered >= to_cache_minimum THEN offered ELSE 0 END AS new_read
                 FROM (
                     SELECT *, CASE
                         -- What was read after the old lifetime had passed was kept warm by other traffic.
@@ -176,8 +173,8 @@ def _compacted(rows: str, scenario: Scenario) -> str:
             if(summary, 1, step) AS step,
             if(summary, if(was_hit, {summary_prompt}, 0), if(compacts, 0, cache_read)) AS cache_read,
             if(summary, 0, {rewritten_prompt}) AS cache_write,
-            if(write_1h > 0, {rewritten_prompt}, 0) AS write_1h,
-            if(write_12h > 0, {rewritten_prompt}, 0) AS write_12h,
+            if(compacts AND write_1h > 0, {rewritten_prompt}, write_1h) AS write_1h,
+            if(compacts AND write_12h > 0, {rewritten_prompt}, write_12h) AS write_12h,
             if(summary, if(was_hit, 0, {summary_prompt}), {_PROMPT} - if(compacts, 0, cache_read) - {rewritten_prompt})
                 AS fresh_input,
             if(summary, {SUMMARY_TOKENS}, output) AS output,

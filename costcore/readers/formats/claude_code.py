@@ -103,7 +103,7 @@ class ClaudeCode(JsonReader):
             try:
                 self._add_call(time, record, message, usage)
             except BadRow as fault:
-                self.warn(str(fault))
+                self.give_up(fault)
         self.line = last_line
         if self._other_lines:
             self.reading.skipped["not a model's reply"] = self._other_lines

@@ -120,7 +120,7 @@ class Langfuse(JsonReader):
             try:
                 self._read_observation(observation if isinstance(observation, Observation) else Observation(), trace)
             except BadRow as fault:
-                self.warn(str(fault))
+                self.give_up(fault)
 
     def _read_observation(self, seen: Observation, trace: Observation) -> None:
         if (seen.type or "").upper() not in ("GENERATION", "EMBEDDING"):

@@ -82,7 +82,7 @@ class OpenTelemetry(JsonReader):
             try:
                 call = self._call(span)
             except BadRow as fault:
-                self.warn(str(fault))
+                self.give_up(fault)
                 continue
             if call is None:
                 self.skip("a span with no usage")

@@ -121,7 +121,7 @@ class Streams(Responses):
         try:
             self.add_response(body, around)
         except BadRow as fault:
-            self.warn(str(fault))
+            self.give_up(fault)
         self.line = line
 
 

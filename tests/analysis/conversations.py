@@ -1,0 +1,32 @@
+"""Logs from the simulator, for the tests of cache causes, replays and findings."""
+
+import json
+from datetime import date
+
+from costcore.ledger.filters import noon_of
+from costcore.pricing.prices import Prices
+from costcore.simulate.conversation import Conversation, Turn
+from costcore.simulate.strategies import Settings, simulated_calls
+from tests.support import DATA
+
+DAY = date(2026, 9, 6)
+
+
+def forty_turns():
+    lengths = json.loads((DATA / "forty-turns.json").read_text())
+    return Conversation(lengths["system"], tuple(Turn(**turn, pause=30) for turn in lengths["turns"]))
+
+
+def steady(turns=30, system=6000, size=700, pauses=()):
+    """`pauses` maps a turn to the seconds before it."""
+    return Conversation(
+        system, tuple(Turn(size + 37 * (n % 5), size // 2, pause=dict(pauses).get(n, 40)) for n in range(turns))
+    )
+
+
+def logged(conversation, strategy="cached", model="claude-sonnet-5", session="s", lifetime=None, **settings):
+    listing = Prices().on(model, DAY)
+    calls = simulated_calls(conversation, strategy, listing, noon_of(DAY), lifetime, Settings(**settings))
+    for call in calls:
+        call.session = session
+    return calls
