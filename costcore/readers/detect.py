@@ -69,7 +69,7 @@ def read_document(
 def tables_of(document: Document) -> Iterator[Table]:
     """Each way to see the document as a table."""
     if document.sheet is not None:
-        yield from headed(sheet_grid(document), ".", typed=True)
+        yield from headed(sheet_grid(document), ".")
     elif document.head.startswith(b"PAR1"):
         yield from headed(parquet_grid(document), ".", typed=True)
     elif _OPENS_AS_JSON.match(document.head):

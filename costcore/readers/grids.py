@@ -19,7 +19,13 @@ def sheet_grid(document: Document) -> Grid:
     with document.open() as stream:
         workbook = CalamineWorkbook.from_filelike(stream)
         sheet = workbook.get_sheet_by_name(document.sheet or "", load_merged_cells=False)
-    return lambda: ((line, [*map(cell_text, cells)]) for line, cells in enumerate(sheet.iter_rows(), 1))
+    return lambda: ((line, [*map(_sheet_text, cells)]) for line, cells in enumerate(sheet.iter_rows(), 1))
+
+
+def _sheet_text(value: object) -> str:
+    """A sheet mixes numbers with text, in which `1.234` may be thousands. A fourth decimal keeps a number apart."""
+    text = cell_text(value)
+    return text + "0" if type(value) is float and text[-4:-3] == "." and "e" not in text else text
 
 
 def parquet_grid(document: Document) -> Grid:

@@ -158,3 +158,8 @@ def test_keys_that_are_prompts_are_not_quoted():
     with pytest.raises(UnreadableFile) as refusal:
         read([{"how do I hide my secret": 3, "is the secret safe?": 2, "a": 1, "b": 2}])
     assert "secret" not in str(refusal.value)
+
+
+def test_text_cells_of_a_sheet_may_have_thousands_points():
+    [call], _ = read(excel(ROW | {"Input Tokens": "12.000"}))
+    assert (call.fresh_input, call.reported) == (12_000, 1234 * 10**9)
