@@ -1,16 +1,18 @@
 """One call up close: its buckets, the same call elsewhere, the naive readings, and the gap to another call."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from costcore.analysis.history import change
-from costcore.analysis.totals import Totals, is_unreported, totals
+from costcore.analysis.totals import Totals, breakdown, is_unreported
 from costcore.calls import BUCKETS, SLICES, Call
 from costcore.errors import BadRow, CostcoreError
 from costcore.money import exact_money, money, to_dollars
@@ -43,6 +45,7 @@ NAIVE_READINGS: dict[str, Callable[[Call], Call]] = {
     "Gemini: thoughts left out": lambda call: replace(call, reasoning=0),
 }
 
+_AS_IT_IS = "as it is"
 _USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata")
 
 
@@ -60,6 +63,7 @@ class Inspection:
     day: date
     costs: Costs
     total: Totals
+    misread: dict[str, Decimal]  # the cost under each naive reading
 
 
 def read_usage(text: str, name: str) -> Pasted:
@@ -75,7 +79,8 @@ def read_usage(text: str, name: str) -> Pasted:
     reader = Responses(Reading(name))
     try:
         shape = dialect(msgspec.convert(usage, Usage, strict=False))
-        reader.read(msgspec.json.decode(msgspec.json.encode(value), type=Response, strict=False))
+        if shape:
+            reader.read(msgspec.json.decode(msgspec.json.encode(value), type=Response, strict=False))
     except (msgspec.ValidationError, BadRow, UnicodeError) as error:
         raise CostcoreError(f"{name} cannot be read: {error}.") from None
     if shape is None or not reader.calls:
@@ -86,12 +91,24 @@ def read_usage(text: str, name: str) -> Pasted:
 def inspect(prices: Prices, day: date, model: str, calls: Sequence[Call]) -> Inspection:
     """`day` and `model` stand in where the call names none of its own."""
     whole = [replace(call, model=call.model or model, time=call.time or noon(day)) for call in calls]
-    model, day = whole[0].model or model, datetime.fromtimestamp((whole[0].time or 0) // 10**6, UTC).date()
-    costs = costs_of_calls(whole, prices)
-    total = totals(costs)
+    return _inspected(prices, msgspec.json.encode(whole))
+
+
+@lru_cache(maxsize=8)
+def _inspected(prices: Prices, encoded: bytes) -> Inspection:
+    """The call and its misreadings share one ledger, where `request` tells them apart."""
+    calls = msgspec.json.decode(encoded, type=list[Call])
+    model, day = str(calls[0].model), datetime.fromtimestamp((calls[0].time or 0) // 10**6, UTC).date()
+    readings: dict[str, Callable[[Call], Call]] = {_AS_IT_IS: copy, **NAIVE_READINGS}
+    costs = costs_of_calls(
+        (replace(read(call), request=name) for name, read in readings.items() for call in calls), prices
+    )
+    totals = {row["request"]: row for row in breakdown(costs, ["request"])}
+    total = totals.pop(_AS_IT_IS)
     if total["unpriced_calls"] and not total["spend_usd"]:
         raise CostcoreError(f"This call is unpriced: no price book has a rate for it on {model} on {day}.")
-    return Inspection(whole, model, day, costs, total)
+    misread = {name: totals[name]["cost_usd"] for name in NAIVE_READINGS}
+    return Inspection(calls, model, day, costs.narrowed("request", _AS_IT_IS), total, misread)
 
 
 def call_sentence(call: Inspection) -> str:
@@ -114,19 +131,10 @@ def month_sentence(call: Inspection, a_month: int) -> str:
 
 
 def naive_readings(call: Inspection, a_month: int = 1) -> list[dict[str, Any]]:
-    misread = [replace(read(step), id=name) for name, read in NAIVE_READINGS.items() for step in call.calls]
-    rows = costs_of_calls(misread, call.costs.prices).rows(
-        "SELECT id, sum(cost_usd) AS cost_usd FROM calls GROUP BY id"
-    )
-    amounts = {row["id"]: row["cost_usd"] for row in rows}
+    cost = call.total["cost_usd"]
     return [
-        {
-            "reading": name,
-            "cost_usd": amounts[name],
-            "error": change(amounts[name], call.total["cost_usd"]),
-            "month_usd": abs(amounts[name] - call.total["cost_usd"]) * a_month,
-        }
-        for name in NAIVE_READINGS
+        {"reading": name, "cost_usd": amount, "error": change(amount, cost), "month_usd": abs(amount - cost) * a_month}
+        for name, amount in call.misread.items()
     ]
 
 

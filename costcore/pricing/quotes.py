@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
-from functools import cache, lru_cache
+from functools import cache
 from itertools import accumulate, pairwise
 from threading import Lock
 
@@ -23,6 +23,7 @@ Columns = dict[str, Counts]
 
 AMOUNTS = tuple(f"{name}_usd" for name in (*BUCKETS, "fees", "cost", "tier_premium"))
 
+_QUERIES_KEPT = 64
 _lock = Lock()
 
 
@@ -42,6 +43,9 @@ def quote(prices: Prices, day: date, model: str | tuple[str, ...], counts: Mappi
     rows = {name: np.ascontiguousarray(values) for name, values in zip(given, columns, strict=True)}
     rows["number"] = np.arange(len(columns[0]))
     with _lock:
+        if _query.cache_info().currsize >= _QUERIES_KEPT:  # each has left a rate table in the database
+            _query.cache_clear()
+            _connection.cache_clear()
         _connection().register("counts", rows)
         priced = _connection().execute(_query(prices, day, models, tuple(counts))).fetchnumpy()
     # Sums of these columns must fit their 64 bits too.
@@ -70,7 +74,7 @@ def _connection() -> Connection:
     return connection
 
 
-@lru_cache(maxsize=128)
+@cache
 def _query(prices: Prices, day: date, models: tuple[str, ...], fields: tuple[str, ...]) -> str:
     for model in models:
         prices.on(model, day)

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from typing import Annotated, Any
@@ -23,7 +23,7 @@ MAX_FILE_BYTES = 256 * 2**20
 _Length = Annotated[int, msgspec.Meta(ge=0, le=MAX_LENGTH)]
 
 
-class _TurnLengths(msgspec.Struct):
+class _TurnLengths(msgspec.Struct, forbid_unknown_fields=True):
     user: _Length
     reply: _Length
     reasoning: _Length | None = None
@@ -78,7 +78,7 @@ def transcripts_in(text: str, name: str) -> list[Transcript]:
     records = value if isinstance(value, list) else [value]
     if not (records and isinstance(records[0], dict)):
         raise CostcoreError(f"{name} is not a conversation: give a messages array, an export or a file of lengths.")
-    if "reply" in records[0]:
+    if "reply" in _lowered(records[0]):
         records = [{"turns": records}]
     elif records[0].keys() & {"role", "parts"}:
         records = [{"messages": records}]
@@ -132,8 +132,8 @@ def _exchanges(prompt: Prompt) -> Iterator[tuple[list[Part], list[Part]]]:
 
 
 def _transcript(record: Any, name: str) -> Transcript | None:
-    if isinstance(record, dict) and "turns" in record:
-        return Transcript(_from_lengths(record, name))
+    if isinstance(record, dict) and "turns" in _lowered(record):
+        return Transcript(_from_lengths(_lowered(record), name))
     if not (isinstance(record, dict) and record.keys() & {"mapping", "chat_messages"}):
         return Transcript(prompt_of(record, name))
     try:
@@ -141,11 +141,17 @@ def _transcript(record: Any, name: str) -> Transcript | None:
     except (AttributeError, KeyError, TypeError):
         raise CostcoreError(f"{name} is not laid out as a ChatGPT or Claude export is.") from None
     messages = [message for message in messages if message["content"]]
-    title = str(record.get("title") or record.get("name") or "")
-    return Transcript(replace(prompt_of(messages, name), fields={}), title) if messages else None
+    title = str(record.get("title") or record.get("name") or "").encode(errors="replace").decode()
+    return Transcript(prompt_of(messages, name), title) if messages else None
+
+
+def _lowered(record: dict[str, Any]) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in record.items()}
 
 
 def _from_lengths(record: dict[str, Any], name: str) -> Conversation:
+    if isinstance(record["turns"], list):
+        record["turns"] = [_lowered(turn) if isinstance(turn, dict) else turn for turn in record["turns"]]
     try:
         lengths = msgspec.convert(record, _Lengths, strict=False)
     except msgspec.ValidationError as error:

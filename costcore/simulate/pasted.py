@@ -6,13 +6,13 @@ from typing import Any
 
 from costcore.errors import CostcoreError
 
-_BLANKS = re.compile(r"[\s\ufeff\x1a]*")
+_BLANKS = re.compile(r"(?:[\s\ufeff\x1a]|```(?:jsonl?)?)*+")  # a Markdown fence comes along with a copy
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
 def looks_like_json(text: str) -> bool:
     """Plain text may open with a bracket too, as in `[2026-09-06] You are...` or `{{name}}`."""
-    return bool(re.match(r"""[\s\ufeff]*(\[\s*)?\{\s*(["'“}]|\w+\s*:|$)""", text))
+    return bool(re.match(_BLANKS.pattern + r"""(\[\s*)?\{\s*(["'“}]|\w+\s*:|$)""", text))
 
 
 def parse_json(text: str, name: str) -> Any:

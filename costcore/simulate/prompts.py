@@ -81,7 +81,13 @@ def _parts(request: dict[str, Any], name: str) -> Iterator[Part]:
     for number, message in enumerate(_listed(request[key])):
         if isinstance(message, str):
             message = {"role": "user", "content": message}
-        if not isinstance(message, dict) or not message.keys() & {"role", "parts", "type"}:
+        if not isinstance(message, dict) or not message.keys() & {
+            "content",
+            "parts",
+            "tool_calls",
+            "function_call",
+            "type",
+        }:
             raise CostcoreError(f"{name}: {key}[{number}] is not a message with a role and content.")
         role = _role(message)
         section = section if role == "system" else "messages"

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from costcore.calls import Call
+from costcore.errors import CostcoreError
 from costcore.pricing.books import Lifetime
 from costcore.pricing.prices import Listing
 from costcore.pricing.quotes import Columns, Counts
@@ -43,6 +44,10 @@ class Settings:
     summary: int = 1_000
     hit_rate: float | None = None  # by default the book's
     system_breakpoint: bool = False  # tools and system prompt are a cache entry of their own
+
+    def __post_init__(self) -> None:
+        if self.hit_rate is not None and not 0 <= self.hit_rate <= 1:
+            raise CostcoreError("The hit rate is not a number from 0 to 1.")
 
 
 def simulate(

@@ -1,0 +1,54 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driving import dashboard, headline, settle, visit
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    with dashboard(tmp_path_factory.mktemp("workspace"), "--as-of", "2026-09-06") as address:
+        yield address
+
+
+@pytest.mark.parametrize(
+    ("page", "slider", "key", "words"),
+    [
+        # 301,000 × $4 + 500 × $18, less the $0.55 at the threshold
+        ("tier_cliffs", "Prompt size", "ArrowRight", "Trim 29,000 tokens and this call saves $0.663."),
+        # prompts of 2,111 and 2,619 at $2, and 800 tokens of output at $12
+        ("conversation?turns=1", "Turns", "ArrowRight", "for 2 turns costs $0.0191"),
+        # 25,024 written at $2.50, 2,000 read at $0.20, and 800 tokens of output at $12
+        ("prefix_lab?requests=3", "Requests", "ArrowLeft", "this session costs $0.0726"),
+        ("call_inspector", "Such calls a month", "ArrowRight", "10,000,000 such calls cost $64,914.00."),
+    ],
+)
+def test_a_slider_changes_the_answer_and_the_url_restores_it(browser, tab, address, page, slider, key, words):
+    visit(tab, f"{address}/{page}")
+    expect(tab.get_by_text(words)).to_have_count(0)
+    before = tab.url
+    tab.get_by_role("slider", name=slider).press(key)
+    expect(tab.get_by_text(words)).to_be_visible()
+    expect(tab).not_to_have_url(before)
+    with browser.new_context() as colleague:
+        other = colleague.new_page()
+        visit(other, tab.url)
+        expect(other.get_by_text(words)).to_be_visible()
+
+
+def test_a_url_restores_the_model_the_tab_and_a_folded_control(tab, address):
+    visit(tab, f"{address}/conversation?model=claude-sonnet-4-6&turns=2&pause=10+min&tab=Break-even")
+    expect(tab.get_by_text("A 1h write costs 2×")).to_be_visible()
+    expect(headline(tab)).to_contain_text("caching saves nothing")
+
+
+@pytest.mark.parametrize(
+    "page", ["conversation?source=Pasted", "prefix_lab?lab=Compare+two+requests", "call_inspector"]
+)
+def test_malformed_json_gets_its_position(tab, address, page):
+    visit(tab, f"{address}/{page}")
+    box = tab.locator("textarea").first
+    box.fill('{"messages":\n  [1 2]}')
+    box.press("Control+Enter")
+    settle(tab)
+    expect(tab.get_by_text("is not valid JSON at line 2, column 6")).to_be_visible()
+    assert "messages" not in tab.url
