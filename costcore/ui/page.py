@@ -135,4 +135,4 @@ def _money_format(amounts: "pd.Series[Any]") -> str:
     """Enough decimals that the smallest amount of a column does not read as $0.00."""
     smallest = min((abs(amount) for amount in amounts if amount), default=1)
     places = len(money(smallest).partition(".")[2]) if smallest < 0.1 else 2
-    return f"$%,.{places}f"
+    return "dollar" if places == 2 and min(amounts, default=0) < 0 else f"$%,.{places}f"  # -$1.50, not $-1.50
