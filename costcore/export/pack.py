@@ -138,7 +138,8 @@ def _bills(review: Review) -> list[Block]:
     blocks = []
     for bill, table in zip(review.bills, tables.bills(review), strict=True):
         causes = Table("", "What the gap is made of", {"why": "Cause", "gap_usd": "Gap"}, bill.causes)
-        blocks.append(Block(bill.sentence, bill.basis, bill_against_log(bill) if bill.total else None, causes))
+        note = " ".join([*(discount.sentence(bill.period) for discount in bill.discounts), bill.basis])
+        blocks.append(Block(bill.sentence, note, bill_against_log(bill) if bill.total else None, causes))
         blocks.append(Block(table=replace(table, rows=[row for row in table.rows if row["gap_usd"]])))
     estimates = tables.own_estimates(review)
     return [*blocks, Block(table=estimates)] if estimates.rows else blocks

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -37,7 +38,7 @@ class Table:
         return {
             name
             for name in self.headings
-            if name.endswith("_text") or any(isinstance(row[name], int | float | Decimal) for row in self.rows)
+            if name.endswith("_text") or any(isinstance(row[name], int | float | Decimal | date) for row in self.rows)
         }
 
     def csv(self) -> str:
@@ -72,11 +73,12 @@ def budgets(review: Review) -> Table:
                 f"forecast{suffix}_usd": _estimate(getattr(standing.forecast[-1], name)) if standing.forecast else None
                 for suffix, name in (("", "likely"), ("_low", "low"), ("_high", "high"))
             },
-            "runs_out": standing.runs_out and str(standing.runs_out),
+            "runs_out": standing.runs_out,
         }
         for standing in review.budgets
     ]
-    headings = {"budget": "Budget", "month": "Month", "status": "Status", "monthly_usd": "Amount", "spent_usd": "Spent"}
+    months = {"month": "Month"} if len({row["month"] for row in rows}) > 1 else {}
+    headings = {"budget": "Budget", **months, "status": "Status", "monthly_usd": "Amount", "spent_usd": "Spent"}
     if any(standing.forecast for standing in review.budgets):
         headings |= {"forecast_usd": "Forecast", "forecast_low_usd": "From", "forecast_high_usd": "To"}
     return Table("budgets", "Budgets", headings | {"runs_out": "Runs out"}, rows)
@@ -106,6 +108,8 @@ def features(review: Review) -> Table:
     headings |= {"per_resolved_usd": "Per resolved task", "success_share": "Success", "resolved_share": "Resolved"}
     headings |= {"p95_usd": "p95 cost", "p95_latency_ms": "p95 latency (ms)"}
     known = {name: heading for name, heading in headings.items() if any(row[name] is not None for row in rows)}
+    if "per_completed_usd" in known:
+        del known["per_request_usd"]
     return Table("features", "Outcomes by feature", {"feature": "Feature", "requests": "Requests", **known}, rows)
 
 
@@ -123,8 +127,8 @@ def alerts(review: Review) -> Table:
     rows = [
         {
             "feature": alert.feature,
-            "first_day": str(move.days.first),
-            "last_day": str(move.days.last),
+            "first_day": move.days.first,
+            "last_day": move.days.last,
             "signal": move.signal.label.removeprefix("the "),
             "baseline": move.baseline,
             "value": move.value,
@@ -247,5 +251,4 @@ def _period_headings(review: Review, previous: str, current: str) -> dict[str, s
 
 
 def _estimate(dollars: float) -> Decimal:
-    """Six digits: an estimate has no more."""
-    return Decimal(f"{dollars:.6g}")
+    return Decimal(f"{dollars:.10g}")

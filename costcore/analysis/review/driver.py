@@ -51,6 +51,7 @@ def parts(previous: Costs, current: Costs) -> list[Row]:
             "spend_share": float(after.get(key, zero) / total) if total else None,
         }
         for key in sorted(before.keys() | after.keys(), key=str)
+        if before.get(key) or after.get(key)
     ]
     return sorted(rows, key=lambda row: (-row["current_usd"], -row["previous_usd"]))
 

@@ -22,6 +22,7 @@ from costcore.wording import counted, percent, shortened
 
 MIN_SUCCESSES = 30
 MAX_TRIALS = 24
+MAX_MISSING = 0.05  # how much more of an arm's tasks than of its control's may have a call of unknown cost
 
 _CONTROL_NAMES = ("control", "baseline", "default", "current", "old", "off", "a", "0")
 
@@ -34,6 +35,7 @@ class Arm:
     tasks: int
     successes: int
     spend_usd: Decimal
+    missing_share: float  # of tasks that have an unpriced call, or one of unknown usage
     cost: Interval | None  # dollars a success; None with too few of them
 
 
@@ -52,9 +54,16 @@ class Trial:
 
     @property
     def verdict(self) -> str:
-        if self._rules("broken") or (self.change and self.change.low > 0):
+        if self._rules("broken") or (self.change and self.change.low > 0 and not self._hides_cost):
             return "stop"
-        return "ship" if self.change and self.change.high < 0 and not self._rules("undecided") else "not enough data"
+        is_cheaper = self.change and self.change.high < 0 and not self._hides_cost
+        return "ship" if is_cheaper and not self._rules("undecided") else "not enough data"
+
+    @property
+    def _hides_cost(self) -> bool:
+        """Whether the side that looks cheaper may only have more calls whose cost is not known."""
+        gap = self.arm.missing_share - self.control.missing_share
+        return self.change is not None and gap * (1 if self.change.value < 0 else -1) > MAX_MISSING
 
     @property
     def title(self) -> str:
@@ -72,6 +81,8 @@ class Trial:
                 f"({self.confidence * 100:g}% interval {signed(self.change.low)} to {signed(self.change.high)})"
             )
             text += ", which could be chance." if self.change.low <= 0 <= self.change.high else "."
+        if self._hides_cost:
+            text += " But the cheaper side has more calls that are unpriced or of unknown usage."
         if broken := self._rules("broken"):
             return f"{text} It breaks a guard: {listed(broken)}."
         if self.verdict == "stop":
@@ -87,7 +98,7 @@ class Trial:
 
     @property
     def basis(self) -> str:
-        sizes = [f"{counted(side.tasks, 'task')} of {shortened(side.name)}" for side in (self.arm, self.control)]
+        sizes = [f"{counted(side.tasks, 'task')} with “{shortened(side.name)}”" for side in (self.arm, self.control)]
         caution = "" if self.randomised else " Versions ran at different times, so other changes may share the cause."
         return f"From {listed(sizes)}, failed ones included.{caution}"
 
@@ -124,7 +135,8 @@ def _sides(costs: Costs, tasks: str) -> list[list[Row]]:
     )
     rows = costs.rows(f"""
         SELECT trial, side, min(local_time) AS first, max(day) AS last, count(*) AS tasks, bool_or(tracked) AS tracked,
-            sum(spend_usd) AS spend_usd, sum(spend_usd::DOUBLE ** 2) AS yy, {sums}
+            sum(spend_usd) AS spend_usd, sum(spend_usd::DOUBLE ** 2) AS yy, avg(cost_missing::INTEGER) AS missing,
+            {sums}
         FROM {tasks} GROUP BY 1, 2 ORDER BY trial, first, side""")
     by_trial = defaultdict(list)
     for row in rows:
@@ -171,4 +183,4 @@ def _arm(side: Row, success: str, width: float) -> Arm:
         scatter = max(side["yy"] - 2 * ratio * side[f"{success}_xy"] + ratio**2 * side[f"{success}_xx"], 0)
         error = sqrt(scatter * side["tasks"] / max(side["tasks"] - 1, 1)) / spend
         cost = intervals.of_ratio(ratio / UNITS_PER_DOLLAR, max(error, 1e-9), width)
-    return Arm(side["side"], side["tasks"], successes, side["spend_usd"], cost)
+    return Arm(side["side"], side["tasks"], successes, side["spend_usd"], side["missing"], cost)

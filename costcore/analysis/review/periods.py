@@ -173,7 +173,7 @@ def compare(costs: Costs, period: Period, against: Period | None = None, through
     """A period that today, or the day `through`, cuts short is set against the same stretch of the other."""
     against, log, today = against or period.before(), log_period(costs), today_in(costs.filters.tz)
     if through is None and period.first <= today <= period.last:
-        through = max(log.last, period.first)
+        through = max(log.last, period.first) if log.last <= period.last else today
     if through is None or through > period.last or (through == period.last != today):
         return Comparison(period, against, log, period, against)
     current = Period(period.first, through)

@@ -111,6 +111,8 @@ class Review:
     def headline(self) -> str:
         now, then = self.comparison.current.name, self.comparison.previous.name
         before, after = self.bridge.previous_usd, self.bridge.current_usd
+        if not after and self.totals["unpriced_calls"]:
+            return f"Spend in {now} is unknown: no book has a price for its calls."
         if not before:
             return f"Spend in {now} was {money(after)}; the log shows none in {then}."
         if moved(before, after) == "held steady":
@@ -148,9 +150,19 @@ class Review:
 
     def caveats(self) -> list[str]:
         found = self.comparison.notes() + caveats(self.current, self.totals)
-        if unpriced := self.previous.row("SELECT count(*) FILTER (is_unpriced) AS calls FROM calls")["calls"]:
-            found.append(f"{self.comparison.previous.name} leaves out {counted(unpriced, 'unpriced call')}.")
+        earlier = self.previous.row("""
+            SELECT count(*) FILTER (is_unpriced) AS unpriced,
+                count(*) FILTER (kind = 'sum' AND requests IS NULL) AS sums
+            FROM calls""")
+        if earlier["unpriced"]:
+            found.append(f"{self.comparison.previous.name} leaves out {counted(earlier['unpriced'], 'unpriced call')}.")
+        if earlier["sums"]:
+            found.append("Some rows add up an unstated number of calls; in volume and size, each counts as one.")
         return found
+
+    def formats(self) -> list[str]:
+        rows = self.current.rows("SELECT source_format(source) AS name FROM (SELECT DISTINCT source FROM calls)")
+        return sorted({row["name"] for row in rows if row["name"]})
 
     def price_books(self) -> list[dict[str, Any]]:
         """The books, and their versions, that priced the period."""
@@ -168,4 +180,4 @@ class Review:
             for row in self.parts[:3]
             if row["current_usd"]
         ]
-        return f"The most went on {listed(phrases)}." if phrases else "Nothing was spent."
+        return f"The most went on {listed(phrases)}." if phrases else "No call of the period has a cost."

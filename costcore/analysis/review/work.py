@@ -1,14 +1,14 @@
 """Calls gathered into the requests and tasks that they served, joined to what became of each.
 
 A call with no `request` is a request of its own, and a request with no `task` is a task of its own. Each belongs
-whole to the day and the feature of its first call. Rows that sum many calls, and unpriced calls, are left out.
+whole to the day and the feature of its first call. Rows that sum many calls are left out, and so are requests and
+tasks that are wholly unpriced.
 """
 
 from costcore.pricing.costs import Costs
 
 UNFINISHED = "('failed', 'cancelled', 'blocked', 'incomplete')"
 RATED_EVENTS = ("edited", "asked_again", "escalated")
-PER_CALL = "kind = 'call' AND (NOT is_unpriced OR spend_usd != 0)"
 
 REQUEST_KEY, TASK_KEY, OWN_KEY = "hash('request', request)", "hash('task', task)", "hash('call', id)"
 EVENT = "replace(replace(lower(outcome), ' ', '_'), '-', '_')"
@@ -23,6 +23,10 @@ def is_retry(costs: Costs) -> str:
 
 def requests_of(costs: Costs) -> str:
     """A relation with a row a request, for all dates."""
+    return f"(FROM {_all_requests(costs)} WHERE priced)"
+
+
+def _all_requests(costs: Costs) -> str:
     flags = ", ".join(f"bool_or({EVENT} = '{name}') AS {name}" for name in RATED_EVENTS)
     return _stored(
         costs,
@@ -32,13 +36,14 @@ def requests_of(costs: Costs) -> str:
                 max(if(task IS NULL, NULL, {TASK_KEY})) AS task_key, min(local_time) AS local_time,
                 arg_min(feature, time) AS feature, arg_max(prompt_version, spend_usd) AS prompt_version,
                 max(experiment) AS experiment, max(arm) AS arm,
-                sum(spend_usd)::BIGINT AS spend_usd, count(*) FILTER (step = 0) AS calls,
+                sum(spend_usd)::BIGINT AS spend_usd, count(*) FILTER (step = 0 AND NOT lacks_price) AS calls,
+                bool_or(NOT lacks_price) AS priced, bool_or(lacks_price OR unknown_usage) AS cost_missing,
                 count(*) FILTER (step = 0 AND {is_retry(costs)}) AS retries,
                 sum(prompt)::BIGINT AS input, sum(output + reasoning)::BIGINT AS output,
                 sum(cache_read)::BIGINT AS cache_read, sum(latency_ms) FILTER (step = 0) AS latency_ms,
                 arg_max(coalesce(outcome NOT IN {UNFINISHED}, true), time::HUGEINT * 4294967296 + line) AS ended_well,
                 bool_or(lower(outcome) = 'resolved') AS resolved, bool_or(outcome IS NOT NULL) AS has_outcome
-            FROM calls WHERE {PER_CALL} GROUP BY 1),
+            FROM (SELECT *, is_unpriced AND spend_usd = 0 AS lacks_price FROM calls WHERE kind = 'call') GROUP BY 1),
         told AS (
             SELECT {REQUEST_KEY} AS request_key, max(if(task IS NULL, NULL, {TASK_KEY})) AS task_key, {flags},
                 bool_or({EVENT} = 'resolved') AS resolved, bool_or({EVENT} IN ('delivered', 'resolved')) AS delivered,
@@ -69,9 +74,9 @@ def tasks_of(costs: Costs) -> str:
         WITH made AS (
             SELECT task_key, min(local_time) AS local_time, arg_min(feature, local_time) AS feature, {one},
                 sum(spend_usd)::BIGINT AS spend_usd, count(*) AS requests, count(*) FILTER (completed) AS completed,
-                bool_or(resolved) AS resolved,
+                bool_or(resolved) AS resolved, bool_or(cost_missing) AS cost_missing,
                 {", ".join(f"count(*) FILTER ({name}) AS {name}" for name in RATED_EVENTS)}
-            FROM {requests_of(costs)} GROUP BY 1),
+            FROM {_all_requests(costs)} GROUP BY 1 HAVING bool_or(priced)),
         told AS (SELECT {TASK_KEY} AS task_key, {flags} FROM results WHERE task IS NOT NULL GROUP BY 1),
         joined AS MATERIALIZED (
             SELECT made.* REPLACE (
@@ -95,7 +100,7 @@ def events_of(costs: Costs) -> str:
             UNION ALL
             SELECT request, task, {OWN_KEY}, {EVENT}, NULL FROM calls WHERE outcome != 'completed')
         SELECT coalesce(made.task_key, {TASK_KEY}) AS task_key, event, score
-        FROM logged LEFT JOIN {requests_of(costs)} AS made
+        FROM logged LEFT JOIN {_all_requests(costs)} AS made
             ON request_key = if(request IS NULL, own_key, {REQUEST_KEY})""",
     )
 

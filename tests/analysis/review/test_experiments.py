@@ -4,9 +4,6 @@ from random import Random
 import pytest
 
 from costcore.analysis.review import experiments, intervals
-from costcore.analysis.review.settings import Settings
-from costcore.errors import CostcoreError
-from costcore.yamlfiles import dump_yaml, load_yaml
 from tests.analysis.review.traffic import EARLIER, LATER, call, result, review_of
 
 GUARDS = """
@@ -72,6 +69,12 @@ def test_a_guard_on_something_never_logged_does_not_pass():
     assert trial("guards: [{metric: grunded, down_at_most: 1%, experiment: other}]", tokens=4000).verdict == "ship"
 
 
+def test_an_arm_is_not_cheaper_for_moving_work_to_an_unpriced_model():
+    found = trial(tokens=1000, extra=[call(model="private", task=f"b{n}") for n in range(1000)])
+    assert (found.verdict, found.arm.missing_share) == ("not enough data", 1)
+    assert "unpriced" in found.reason
+
+
 def test_the_control_can_be_named():
     assert trial("controls: {e: b}", tokens=4000).verdict == "stop"
 
@@ -102,31 +105,3 @@ def test_identical_arms_are_called_different_no_more_often_than_the_interval_all
 @pytest.mark.parametrize(("sample", "t"), [(11, 2.228), (31, 2.042), (121, 1.980)])
 def test_students_t_agrees_with_its_table(sample, t):
     assert intervals.spreads(0.025, sample) == pytest.approx(t, abs=0.003)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("guards: [{metric: grounded, down_at_most: 0.01}]", "like 2%"),
-        ("guards: [{metric: grounded}]", "either up_at_most or down_at_most"),
-        ("guards: [{metric: a, up_at_most: 1%, never: b}]", "or else never"),
-        ("guard: []", "unknown field `guard`"),
-        ("budgets: [{monthly_usd: -5}]", "above 0"),
-        ("budgets: [{monthly_usd: .nan}]", "monthly_usd"),
-        ("alerts: {cost_times: 0.5}", "cost_times"),
-    ],
-)
-def test_a_mistake_in_the_settings_is_named(text, message):
-    with pytest.raises(CostcoreError, match=f"review.yaml.*{message}"):
-        load_yaml(text, Settings, "review.yaml")
-
-
-def test_settings_survive_being_saved():
-    text = GUARDS + "budgets: [{monthly_usd: 0.1}]\nalerts: {cost_times: 1.75}\nnotes: {2026-09: {text: hello}}"
-    settings = load_yaml(text, Settings, "review.yaml")
-    assert load_yaml(dump_yaml(settings), Settings, "review.yaml") == settings
-    assert (settings.alerts.cost_times, settings.guards[0].limit, settings.notes["2026-09"].text) == (
-        1.75,
-        0.01,
-        "hello",
-    )

@@ -57,6 +57,12 @@ def test_a_stale_log_of_this_month_is_compared_as_far_as_it_goes(monkeypatch):
     assert review.headline == "Spend held steady at $0.032 in 1–10 Sep 2026, against $0.032 in 1–10 Aug 2026."
 
 
+def test_a_call_dated_years_ahead_does_not_make_this_month_complete(monkeypatch):
+    monkeypatch.setattr(periods, "today_in", lambda tz: date(2026, 9, 10))
+    review = review_of([call(day) for day in (*days(AUGUST.first, 41), date(2030, 1, 1))])
+    assert review.bridge.previous_usd == review.bridge.current_usd == 10 * CALL
+
+
 def test_a_past_month_is_taken_whole_and_says_where_its_log_ends():
     calls = [call(day) for day in days(AUGUST.first, 41)]
     assert review_of(calls).bridge.previous_usd == 31 * CALL

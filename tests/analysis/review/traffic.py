@@ -9,6 +9,7 @@ from costcore.calls import Call
 from costcore.ledger.filters import start_of_day
 from costcore.pricing.costs import costs_of_calls
 from costcore.yamlfiles import load_yaml
+from tests.support import chat, write_lines
 
 AUGUST, SEPTEMBER = Period.month_of(date(2026, 8, 1)), Period.month_of(date(2026, 9, 1))
 EARLIER, LATER = date(2026, 8, 10), date(2026, 9, 10)
@@ -29,3 +30,25 @@ def days(first, count):
 def review_of(calls, settings="", period=SEPTEMBER, through=None, prices=None):
     costs = costs_of_calls(calls, prices)
     return Review(costs, compare(costs, period, through=through), load_yaml(settings, Settings, "review.yaml"))
+
+
+HOSTILE = (
+    "<script>alert(1)</script>",
+    "</script><img src=x onerror=alert(1)>",
+    "=1+1",
+    "$x$",
+    "![](x)",
+    "it's {{ 7*7 }}",
+)
+
+
+def hostile_log(path):
+    """Each name is a feature, a team and an experiment, whose cost triples with a prompt version of that name."""
+    records = []
+    for name in HOSTILE:
+        for day, prompt, version in ((EARLIER, 1000, "1"), (LATER, 4200, name)):
+            for number in range(100):
+                tags = {"feature": name, "stage": name, "team": name, "experiment": name, "prompt_version": version}
+                tags["arm"] = ("control", name)[number % 2]
+                records.append(chat(len(records), prompt, created=start_of_day(day) // 10**6, **tags))
+    return write_lines(path, records)
