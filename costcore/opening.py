@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
+from importlib import import_module
 from pathlib import Path
-from threading import Lock
+from threading import Lock, Thread
 
 from costcore.analysis.pseudonyms import Pseudonyms, with_pseudonyms
 from costcore.analysis.teams import Teams, with_teams
@@ -54,8 +55,9 @@ def prices_of(workspace: Workspace | None, pricebooks: Iterable[Path] = ()) -> P
 def open_costs(request: Request, progress: Progress | None = None, only: Collection[str] | None = None) -> Costs:
     """With `only`, the result need answer no more than totals by those dimensions."""
     filters = Filters(request.since, request.until, request.tz)
-    prices, workspace, files = request.prices(), request.stored_in(), find_files(request.paths)
-    files = with_mappings(files, request.mappings)
+    Thread(target=import_module, args=("duckdb",)).start()  # its library loads while files are listed and read
+    prices, workspace = request.prices(), request.stored_in()
+    files = with_mappings(find_files(request.paths), request.mappings)
     if workspace:
         workspace.add(files, progress)
         ledger = workspace.ledger()

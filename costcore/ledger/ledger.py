@@ -16,7 +16,7 @@ from costcore.ledger.sql import Connection, connect, create_table, file_name, pa
 from costcore.readers.files import File
 from costcore.readers.reader import Reading
 from costcore.readers.saved_ledger import FORMAT_KEY, LEDGER_FORMAT
-from costcore.readers.workers import Progress, Spool, read_files
+from costcore.readers.workers import Progress, read_files
 
 # Totals need none of these, and a report that does not group by them is quicker without.
 _DETAILS = {*LOGGED_DIMENSIONS, "tags", "latency_ms", "score", "output_after_cancel", "previous_id", "miss_reason"}
@@ -93,17 +93,12 @@ class Ledger:
 def read_ledger(files: list[File], progress: Progress | None = None, only: Collection[str] | None = None) -> Ledger:
     """Read files afresh, storing nothing. With `only`, the ledger holds what totals need and those dimensions."""
     scratch = scratch_folder()
-    spool = read_files(files, Path(scratch.name), progress)
-    return ledger_of_spool(spool, scratch, only)
-
-
-def ledger_of_spool(spool: Spool, scratch: TemporaryDirectory[str], only: Collection[str] | None = None) -> Ledger:
-    folder, imported = Path(scratch.name), now()
-    connection = connect(folder / "spill")
-    sources = [Source(number, log.reading, imported=imported) for number, log in enumerate(spool.logs)]
-    columns = set(TYPES)
+    folder, imported, columns = Path(scratch.name), now(), set(TYPES)
     if only is not None:
         columns -= _DETAILS - {name.partition(".")[0] for name in only} - {"previous_id" * ("session" in only)}
+    spool = read_files(files, folder, progress, totals_only=not columns & _DETAILS)
+    connection = connect(folder / "spill")
+    sources = [Source(number, log.reading, imported=imported) for number, log in enumerate(spool.logs)]
     rows = loading.spooled_rows(connection, spool, sources, columns)
     size = sum(path.stat().st_size for path in spool.paths)
     if size < _MAX_SPOOL_IN_MEMORY / (8 if only is None else 1):

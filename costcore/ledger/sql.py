@@ -2,17 +2,24 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import duckdb
 import msgspec
 
-Connection = duckdb.DuckDBPyConnection
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+else:
+    Connection = object  # DuckDB takes a tenth of a second to import, which workers can spend reading
+
+__all__ = ["Connection", "connect", "create_table", "file_list", "file_name", "literal", "parquet"]
 
 MEMORY_LIMIT = "900MB"
 
 
 def connect(scratch: Path | str = "") -> Connection:
     """An in-memory database that spills to `scratch` and never fetches an extension."""
+    import duckdb
+
     return duckdb.connect(
         config={
             "memory_limit": MEMORY_LIMIT,

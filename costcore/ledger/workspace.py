@@ -118,7 +118,9 @@ class Workspace:
         with scratch_folder() as scratch:
             path = Path(scratch) / "calls.jsonl"
             path.write_bytes(msgspec.json.Encoder().encode_lines(calls))
-            log = Log(upload(name, name.encode()), Reading(name, name, rows=len(calls), kept=len(calls)), [(0, 0)])
+            log = Log(
+                upload(name, name.encode()), Reading(name, format=name, rows=len(calls), kept=len(calls)), [(0, 0)]
+            )
             self._add_spool(Spool([path], [log], has_content_ids=False), Path(scratch))
 
     def _add_spool(self, spool: Spool, scratch: Path) -> list[Source]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
@@ -182,6 +181,8 @@ def _periods(book: Book, name: str, model: Model, form: Spelling, maker: str | N
 @cache
 def _release(text: str | None = None) -> tuple[int, ...]:
     """A version of genai-prices as numbers; the installed one by default."""
+    from importlib.metadata import version
+
     return tuple(int(part) for part in (text or version("genai-prices")).split(".") if part.isdigit())
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import IO, Any, Literal
 
@@ -18,6 +19,7 @@ from costcore.readers.formats import JSON_FORMATS, TABLE_FORMATS
 from costcore.readers.formats.streams import Streams
 from costcore.readers.grids import parquet_grid, record_grid, sheet_grid
 from costcore.readers.json_records import MAX_RECORD_BYTES, TOO_LONG, Layout, Records
+from costcore.readers.lean import lean_decoder
 from costcore.readers.mapping import ColumnMapping
 from costcore.readers.reader import BATCH, NO_USAGE, Batches, JsonReader, Reading, content_id
 from costcore.readers.saved_ledger import is_saved_ledger, read_saved_ledger
@@ -109,13 +111,15 @@ def plan_json(document: Document) -> JsonPlan | None:
 def read_json(document: Document, plan: JsonPlan, reading: Reading) -> Batches:
     reader = plan.format(reading, plan.opening)
     reading.format = reader.name
-    decode, read = msgspec.json.Decoder(reader.record, strict=False).decode, reader.read
+    lean = lean_decoder(reader.record) if vars(plan.format).get("lean") else None
+    decode, read = (lean or _decoder(reader.record)).decode, reader.read
     pass_over = reader.passed_over.match if reader.passed_over else None
     rows = passed = 0
     with document.open() as stream:
         records = _records(stream, document, plan.layout)
-        for reader.line, raw in _unwrapped(records, plan.wrapper) if plan.wrapper else records:
-            if pass_over and pass_over(raw):
+        for line, raw in _unwrapped(records, plan.wrapper) if plan.wrapper else records:
+            reader.line = line
+            if pass_over and pass_over(raw) and raw.endswith(b"}\n"):  # one that is cut off is still listed
                 passed += 1
                 continue
             rows += 1
@@ -123,6 +127,9 @@ def read_json(document: Document, plan: JsonPlan, reading: Reading) -> Batches:
                 read(decode(raw))
             except _FAULTS as fault:
                 rows += _read_again(reader, raw, fault) - 1
+                if lean and isinstance(fault, msgspec.ValidationError):
+                    lean.learn(raw)
+                    decode = lean.decode
             if not rows % BATCH:
                 yield reader.batch()
     reading.rows += rows + passed
@@ -130,6 +137,11 @@ def read_json(document: Document, plan: JsonPlan, reading: Reading) -> Batches:
         reading.skipped[NO_USAGE] = reading.skipped.get(NO_USAGE, 0) + passed
     reader.finish()
     yield reader.batch()
+
+
+@cache
+def _decoder(record: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(record, strict=False)
 
 
 def _layout(document: Document) -> Layout:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import IO, Any, cast
@@ -19,6 +20,7 @@ MAX_EXPANSION = 500  # times the packed size, once past a gigabyte
 MAX_ARCHIVE_DEPTH = 3
 MAX_SHEET_CELLS = 30_000_000
 
+_READ_AT_ONCE = 2**24
 _HEAD_BYTES = 2**14
 _BUFFER_BYTES = 2**18
 _CELL_NAME = re.compile(rb" r=.([A-Z]{1,7})(\d{1,10})")
@@ -40,10 +42,10 @@ class File(msgspec.Struct, frozen=True):
         """What a later import knows this file by."""
         return f"upload:{self.stamp}" if self.path is None else _printable(os.fsdecode(self.path))
 
-    def open(self) -> IO[bytes]:
+    def open(self, buffer_bytes: int = _BUFFER_BYTES) -> IO[bytes]:
         if self.path is None:
             return io.BytesIO(self.data or b"")
-        return open(self.path, "rb", _BUFFER_BYTES)  # noqa: PTH123
+        return open(self.path, "rb", buffer_bytes)  # noqa: PTH123
 
 
 @dataclass(frozen=True)
@@ -106,10 +108,21 @@ def _printable(name: str) -> str:
 
 def documents(file: File) -> Iterator[Document]:
     """The file itself or, for gzip and zip, what is inside. A member's name is only ever a label."""
+    if file.size <= _READ_AT_ONCE:
+        return _unpack(file.name, _in_memory(file, 0, -1), _Allowance(file.size), 0)
     return _unpack(file.name, file.open, _Allowance(file.size), 0)
 
 
+def _in_memory(file: File, start: int, size: int) -> Callable[[], IO[bytes]]:
+    """A document is opened several times to be recognised, which for small files costs more than reading them."""
+    with file.open(buffer_bytes=0) as stream:
+        stream.seek(start)
+        return partial(io.BytesIO, stream.read(size))
+
+
 def slice_of(file: File, start: int, end: int) -> Document:
+    if end - start <= _READ_AT_ONCE:
+        return Document(file.name, _in_memory(file, start, end - start), b"")
     return Document(file.name, lambda: io.BufferedReader(_Slice(file.open(), start, end), _BUFFER_BYTES), b"")
 
 

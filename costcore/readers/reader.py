@@ -28,6 +28,7 @@ class Reading(msgspec.Struct, omit_defaults=True):
     """How reading one file went."""
 
     name: str
+    totals_only: bool = False  # no dimension is asked for, so a reader may save the time that they take
     format: str | None = None
     refusal: str | None = None
     rows: int = 0
@@ -146,6 +147,7 @@ class JsonReader(Reader):
 
     record: ClassVar[Any]  # the type that each record decodes into
     splittable: ClassVar[bool] = False  # no line depends on another, so workers can share a large file
+    lean: ClassVar[bool] = False  # `read` can take lean records; a subclass does not inherit this
     passed_over: ClassVar[re.Pattern[bytes] | None] = None  # how the records open that need not be decoded
 
     @staticmethod

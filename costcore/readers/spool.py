@@ -4,7 +4,6 @@ Run as a module, this is a worker: it answers each job on standard input with it
 """
 
 import gc
-import io
 import sys
 import zlib
 from collections.abc import Iterator
@@ -37,6 +36,7 @@ class Task(msgspec.Struct, frozen=True):
     number: int
     file: File
     stretch: Stretch | None = None
+    totals_only: bool = False
 
 
 class Piece(msgspec.Struct):
@@ -63,8 +63,10 @@ def _run_task(task: Task, spool: IO[bytes]) -> list[Piece]:
     pieces: list[Piece] = []
     whole = Reading(task.file.name)
     with _refusing(whole):
-        for document in [_cut(task.file, task.stretch)] if task.stretch else documents(task.file):
-            piece = Piece(first + len(pieces), Reading(document.name))
+        for document in (
+            [slice_of(task.file, task.stretch.start, task.stretch.end)] if task.stretch else documents(task.file)
+        ):
+            piece = Piece(first + len(pieces), Reading(document.name, task.totals_only))
             pieces.append(piece)
             start = spool.tell()
             with _refusing(piece.reading):
@@ -115,15 +117,6 @@ def _write(batches: Batches, piece: Piece, spool: IO[bytes]) -> None:
         spool.write(encode(calls))
         piece.reading.kept += len(calls)
         piece.lines, piece.has_content_ids = reader.line, reader.has_content_ids
-
-
-def _cut(file: File, stretch: Stretch) -> Document:
-    if not stretch.format:
-        return slice_of(file, stretch.start, stretch.end)
-    with file.open() as stream:
-        stream.seek(stretch.start)
-        content = stream.read(stretch.end - stretch.start)
-    return Document(file.name, lambda: io.BytesIO(content), b"")
 
 
 def send(stream: IO[bytes], message: object) -> None:

@@ -18,6 +18,7 @@ MAX_LABEL = 200
 MAX_AMOUNT = 9_000_000  # what a 64-bit count of 1e-12 holds
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_from_iso = datetime.fromisoformat
 _MICROSECOND = timedelta(microseconds=1)
 _YEAR_2000, _YEAR_2100 = 946_684_800, 4_102_444_800
 _OFFSET_AFTER_ZONE_NAME = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\s*\([A-Za-z ]+\)$")
@@ -32,6 +33,8 @@ def microseconds(value: Moment | datetime | None) -> int | None:
         return None
     if isinstance(value, str):
         try:
+            if value[-1] == "Z" and _YEAR_2000 <= (seconds := _from_iso(value).timestamp()) < _YEAR_2100:
+                return round(seconds * 1_000_000)  # as most logs write it; a float holds its microseconds exactly
             value = datetime.fromisoformat(value) if value[4:5] == "-" or len(value) == 8 else float(value)
         except ValueError:
             value = _spelled_time(str(value))

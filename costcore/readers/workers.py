@@ -46,12 +46,12 @@ class Spool:
     has_content_ids: bool
 
 
-def read_files(files: list[File], folder: Path, progress: Progress | None = None) -> Spool:
+def read_files(files: list[File], folder: Path, progress: Progress | None = None, totals_only: bool = False) -> Spool:
     """Read every file into spool files in `folder`."""
     tasks: list[Task] = []
     for file in files:
-        stretches = [Task(number, file, stretch) for number, stretch in enumerate(_stretches(file), len(tasks))]
-        tasks += stretches or [Task(len(tasks), file)]
+        stretches: list[Stretch | None] = [*_stretches(file)] or [None]
+        tasks += [Task(number, file, each, totals_only) for number, each in enumerate(stretches, len(tasks))]
     total = sum(file.size for file in files)
     groups = list(_grouped(tasks))
     workers = min(_cores(), len(groups), MAX_WORKERS) if total > 3 * JOB_BYTES else 1
@@ -170,7 +170,8 @@ def _own_bytes(task: Task) -> Task:
     if file.data is None or stretch is None:
         return task
     file = msgspec.structs.replace(file, data=file.data[stretch.start : stretch.end])
-    return Task(task.number, file, msgspec.structs.replace(stretch, start=0, end=stretch.end - stretch.start))
+    stretch = msgspec.structs.replace(stretch, start=0, end=stretch.end - stretch.start)
+    return msgspec.structs.replace(task, file=file, stretch=stretch)
 
 
 def _joined(pieces: list[Piece], tasks: list[Task]) -> list[Log]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -11,7 +12,7 @@ import msgspec
 from costcore.calls import Call
 from costcore.errors import BadRow
 from costcore.readers.formats.responses import Diagnostics
-from costcore.readers.reader import JsonReader, Reading
+from costcore.readers.reader import NO_USAGE, JsonReader, Reading
 from costcore.readers.tags import OUTCOMES
 from costcore.readers.usage import fill_anthropic
 from costcore.readers.usage_objects import AnthropicUsage
@@ -63,6 +64,8 @@ class ClaudeCode(JsonReader):
     how_to_export = "Transcripts are in `~/.claude/projects`. Give the whole folder: subagents have their own files."
     record = Line
     splittable = True
+    # Tool results are most of a transcript's bytes.
+    passed_over = re.compile(rb'\{"parentUuid"[^{]*+\{"role": ?"user"')
 
     def __init__(self, reading: Reading, opening: str) -> None:
         super().__init__(reading, opening)
@@ -106,15 +109,17 @@ class ClaudeCode(JsonReader):
                 self.give_up(fault)
         self.line = last_line
         if self._other_lines:
-            self.reading.skipped["not a model's reply"] = self._other_lines
+            self.reading.skipped[NO_USAGE] = self.reading.skipped.get(NO_USAGE, 0) + self._other_lines
         if unfinished > 2 and unfinished * 2 > len(self._held):
             self.warn_of_file("most calls never got their final output count, so output is a lower bound")
 
     def _add_call(self, time: Moment | None, record: Line, message: Message, usage: AnthropicUsage) -> None:
         call = Call(message.id or record.requestId, microseconds(time), message.model)
-        self.warn(fill_anthropic(call, usage))
-        call.session, call.project, call.branch = record.sessionId, project_name(record.cwd), record.gitBranch or None
-        call.outcome = OUTCOMES.get(message.stop_reason or "")
+        if fault := fill_anthropic(call, usage):
+            self.warn(fault)
+        if not (self.reading.totals_only and call.id):
+            call.session, call.project = record.sessionId, project_name(record.cwd)
+            call.branch, call.outcome = record.gitBranch or None, OUTCOMES.get(message.stop_reason or "")
         if record.isSidechain:
             call.subagent = record.agentId or "subagent"
         if record.costUSD is not None:

@@ -174,8 +174,9 @@ class Codex(JsonReader):
         self.warn(split_output(call, tokens.output_tokens or 0, tokens.reasoning_output_tokens or 0) or fault)
         if write is None:
             call.unreported = NO_CACHE_WRITE
-        call.session, call.subagent, call.turn = self._session, self._subagent, self._turn
-        call.project, call.branch, call.effort = self._project, self._branch, self._effort
+        if not (self.reading.totals_only and call.id):
+            call.session, call.subagent, call.turn = self._session, self._subagent, self._turn
+            call.project, call.branch, call.effort = self._project, self._branch, self._effort
         call.provider, call.service_tier = self._provider, self._tier
         self.add(call)
 

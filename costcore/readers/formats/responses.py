@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from itertools import compress
+from functools import lru_cache
 from typing import Any
 
 import msgspec
-from msgspec.structs import astuple
 
 from costcore.calls import Call
 from costcore.errors import BadRow
@@ -75,11 +74,8 @@ def _camel(name: str) -> str:
 
 
 _TAG_KEYS = {spelling: name for key, name in DIMENSION_OF.items() for spelling in (key, _camel(key))}
-_TAG_NAMES = tuple(_TAG_KEYS.values())
-_TAG_PLACES = range(len(_TAG_KEYS))
 _CONVERTED = frozenset(("outcome", "attempt", "latency_ms"))
 
-# The tags come first, so that one pass over the front of a record finds the few that are set.
 _Tagged: Any = msgspec.defstruct("_Tagged", [(key, Any, None) for key in _TAG_KEYS], gc=False)
 
 
@@ -144,6 +140,7 @@ class Responses(JsonReader):
     )
     record = Response
     splittable = True
+    lean = True
 
     @staticmethod
     def claims(record: Mapping[str, Any]) -> bool:
@@ -156,7 +153,7 @@ class Responses(JsonReader):
 
     def read(self, record: Response) -> None:
         body = record.response
-        if type(body) is Response:
+        if body is not None and isinstance(body, msgspec.Struct):
             self.add_response(body, around=record)
         else:
             self.add_response(record)
@@ -164,9 +161,10 @@ class Responses(JsonReader):
     def add_response(self, body: Response, around: Response | None = None, call: Call | None = None) -> None:
         """Add one response. `around` is the record that it is nested in; `call` has what an envelope already told."""
         call = call or Call()
-        usage = _describe(call, body)
+        brief = self.reading.totals_only
+        usage = _describe(call, body, brief)
         if around is not None:
-            outer_usage = _describe(call, around, is_envelope=True)
+            outer_usage = _describe(call, around, brief, is_envelope=True)
             usage = usage or outer_usage
         name = None if usage is None else dialect(usage)
         if usage is None or name is None:
@@ -202,7 +200,7 @@ class Responses(JsonReader):
         self.add(step)
 
 
-def _describe(call: Call, record: Response, is_envelope: bool = False) -> Usage | None:
+def _describe(call: Call, record: Response, brief: bool, is_envelope: bool = False) -> Usage | None:
     """Take all but the token counts from a record. An envelope's time and tags win; its id and model only fill gaps."""
     identity = record.responseId or record.response_id or record.call_id or record.id
     if type(identity) is str and not call.id and (len(identity) > 12 or not _WEAK_ID.fullmatch(identity)):
@@ -213,7 +211,7 @@ def _describe(call: Call, record: Response, is_envelope: bool = False) -> Usage 
     elif model is not None and model != call.model:
         call.model_alias = label(model)
     time = record.timestamp or record.created or record.created_at or record.createTime or record.create_time
-    if time := time or _if_a_date(record.ts or record.time):
+    if time := time or ((record.ts or record.time) and _if_a_date(record.ts or record.time)):
         call.time = microseconds(time)
     if record.service_tier is not None and call.service_tier is None:
         call.service_tier = service_tier(record.service_tier)
@@ -239,18 +237,20 @@ def _describe(call: Call, record: Response, is_envelope: bool = False) -> Usage 
         add_tags(call, record.metadata)
     if record.tags:
         add_tags(call, record.tags)
-    values = astuple(record)
-    for place in compress(_TAG_PLACES, values):
-        name, value = _TAG_NAMES[place], values[place]
-        if type(value) is str and name not in _CONVERTED and len(value) <= MAX_LABEL and "\n" not in value:
+    for key, name in _tags_of(type(record), brief and call.id is not None):  # tags tell apart calls that have no id
+        if (value := getattr(record, key)) is None:
+            continue
+        if type(value) is str and name not in _CONVERTED and 0 < len(value) <= MAX_LABEL and "\n" not in value:
             setattr(call, name, value)
         else:
             set_dimension(call, name, value)
-    if record.turn == 0:
-        call.turn = "0"
-    if record.attempt == 0:
-        call.attempt = 0
     return record.usage or record.usageMetadata or record.usage_metadata or (record.x_groq and record.x_groq.usage)
+
+
+@lru_cache(maxsize=256)
+def _tags_of(record: type[msgspec.Struct], outcome_only: bool) -> list[tuple[str, str]]:
+    keys = ["outcome"] if outcome_only else _TAG_KEYS
+    return [(key, _TAG_KEYS[key]) for key in keys if key in record.__struct_fields__]
 
 
 def _if_a_date(value: Moment | None) -> Moment | None:
