@@ -145,7 +145,8 @@ def verdict(runs: dict[str, Run]) -> str:
     opening = f"Re-sending the history for {counted(len(full.cumulative), 'turn')} costs {money(full.cost)}"
     if cached.cost >= full.cost:
         return f"{opening}, and caching saves nothing here."
-    return f"{opening}; caching it costs {money(cached.cost)}, {change(cached.cost, full.cost)}, and drops nothing."
+    caching = f"caching it for {lifetime}" if (lifetime := cached.name.partition("_")[2]) else "caching it"
+    return f"{opening}; {caching} costs {money(cached.cost)}, {change(cached.cost, full.cost)}, and drops nothing."
 
 
 def assumptions(scenario: Scenario) -> str:
@@ -166,13 +167,14 @@ def is_cached_history(run: Run) -> bool:
 
 def growth(runs: dict[str, Run]) -> str:
     full, alone = runs["full_history"], runs["no_history"]
-    half = len(full.cumulative) // 2
-    if not half or not alone.cost:
+    fitting = (full.events["overflow_turn"] or len(full.cumulative) + 1) - 1
+    half = fitting // 2
+    if half < 2 or not alone.cost:
         return ""
     return (
         f"Each turn pays again for all before it, so full history grows with the square of the turns: "
         f"{2 * half:,} turns cost {full.cumulative[2 * half - 1] / full.cumulative[half - 1]:.1f}× what {half:,} do, "
-        f"and the whole is {full.cost / alone.cost:,.1f}× the cost with no history."
+        f"and {full.cumulative[2 * half - 1] / alone.cumulative[2 * half - 1]:,.1f}× what they would with no history."
     )
 
 

@@ -49,7 +49,7 @@ def prompt_strips(bill: Bill, item: str | None) -> go.Figure:
         if found
     ]
     if marks:
-        marker = {"symbol": "diamond", "size": 12, "color": "#C0304A", "line": {"color": "white", "width": 1.5}}
+        marker = {"symbol": "arrow", "angle": 180, "standoff": 6, "size": 12, "color": "#E0304F"}
         places = {"y": [row for row, _ in marks], "x": [first for _, first in marks]}
         traces.append(
             {"type": "scatter", "mode": "markers", "name": item, "marker": marker, "hoverinfo": "name", **places}
@@ -62,6 +62,7 @@ def prompt_strips(bill: Bill, item: str | None) -> go.Figure:
         traces,
         110 + 34 * len(rows),
         barmode="overlay",
+        uniformtext={"mode": "hide", "minsize": 10},
         showlegend=True,
         margin={"l": 8, "r": 56, "t": 8, "b": 8},
         xaxis={"title": {"text": "Place in the prompt (tokens)"}, "tickformat": "~s", "range": [0, max(ends) * 1.01]},

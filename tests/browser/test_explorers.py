@@ -1,13 +1,32 @@
+import socket
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import dashboard, headline, settle, visit
+from tests.support import DATA
 
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
-    with dashboard(tmp_path_factory.mktemp("workspace"), "--as-of", "2026-09-06") as address:
-        yield address
+    """The server has no vocabulary, and its download goes to a proxy on loopback that never answers."""
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        proxy = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        env = {"TIKTOKEN_CACHE_DIR": "", "HTTPS_PROXY": proxy, "https_proxy": proxy, "NO_PROXY": "", "no_proxy": ""}
+        with dashboard(tmp_path_factory.mktemp("workspace"), "--as-of", "2026-09-06", env=env) as address:
+            yield address
+
+
+def test_a_download_that_hangs_leaves_an_approximate_count(tab, address):
+    visit(tab, f"{address}/prefix_lab?lab=Compare+two+requests")
+    expect(tab.get_by_text("point TIKTOKEN_CACHE_DIR at the copy")).to_be_visible()
+    expect(tab.locator("mark")).to_have_text(["14:03:11", "14:03:52"])
+
+
+def test_an_uploaded_conversation_is_compared(tab, address):
+    visit(tab, f"{address}/conversation?source=File")
+    tab.locator("input[type=file]").set_input_files(DATA / "forty-turns.json")
+    expect(headline(tab)).to_contain_text("40 turns costs $0.274; caching it costs $0.0883, 68% less")
 
 
 @pytest.mark.parametrize(

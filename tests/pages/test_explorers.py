@@ -57,6 +57,17 @@ def test_every_tab_holds_at_the_extremes(choices, words):
         assert words in text_of(app.run())
 
 
+def test_another_model_takes_its_own_lifetimes_and_an_unknown_one_is_named():
+    app = open_page("conversation", query={**DAY, "ttl": "12h", "tab": "Each turn", "strategy": "Cached 30m"})
+    assert "Cached 1h" in text_of(app.selectbox(key="model").set_value("claude-sonnet-4-6").run())
+    app = open_page("conversation", query={"model": "no-such-model"})
+    assert "No price book has a price for no-such-model" in shown(app.error[0].value)
+
+
+def test_the_answer_names_a_longer_lifetime_where_only_that_one_pays():
+    assert "caching it for 12h costs" in text_of(open_page("conversation", query={**DAY, "pause": "45 min"}))
+
+
 def test_with_no_log_the_tabs_that_need_one_say_so():
     assert "needs a log" in text_of(open_page("tier_cliffs", query={"view": "In your log"}))
     assert "needs a log" in text_of(open_page("conversation", query={"source": "Logged session"}))

@@ -13,6 +13,9 @@ from costcore.ui import page
 from costcore.ui.drill import arithmetic_table
 from costcore.ui.explore import controls
 
+_USUAL_MODELS = ["gpt-6.2-sol", "gpt-6-luna", "claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"]
+_USUAL_MODELS += ["gemini-4-neon", "gemini-3.8-flash", "deepseek-flash"]
+
 
 def how_it_was_read(pasted: Pasted, call: Inspection) -> None:
     if pasted.dialect:
@@ -42,7 +45,12 @@ def other_models(call: Inspection) -> None:
     if not rows:
         page.needs("No model in the price books takes a prompt of this size.")
     caption = "An estimate: the same token counts at each model's standard rates, though tokenizers differ."
-    page.chart("The same call on other models", spend_by_name(pd.DataFrame(rows)), caption)
+    chart, offered = st.container(), current_models(call.costs.prices, call.day)
+    usual = [name for name in _USUAL_MODELS if name in offered]
+    chosen = st.multiselect("Models in the chart", offered, usual, wrap=True, **controls.in_url("models"))
+    if drawn := [row for row in rows if row["name"] in (*chosen, call.model)]:
+        with chart:
+            page.chart("The same call on other models", spend_by_name(pd.DataFrame(drawn)), caption)
     controls.exact_table(rows, {"name": "Model", "cost": "Cost", "change": "Against this call"}, "other_models")
 
 

@@ -36,13 +36,13 @@ def beside_controls() -> Sequence[DeltaGenerator]:
     return st.columns([5, 2], gap="medium")
 
 
-def model_and_day(prices: Prices, default: str = DEFAULT_MODEL) -> tuple[str, date]:
+def model_and_day(prices: Prices) -> tuple[str, date]:
     above = st.container()
     today = session.Launch.as_of or datetime.now(UTC).date()
     day = st.date_input("Prices of", today, date(2023, 1, 1), date(2040, 1, 1), format="YYYY-MM-DD", **in_url("day"))
     models = models_on(prices, day)
-    first = models.index(default) if default in models else 0
-    return above.selectbox("Model", models, first, **in_url("model")), day
+    first = models.index(DEFAULT_MODEL) if DEFAULT_MODEL in models else 0
+    return str(above.selectbox("Model", models, first, accept_new_options=True, **in_url("model"))), day
 
 
 def lifetime_of(listing: Listing) -> Lifetime | None:

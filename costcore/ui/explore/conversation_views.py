@@ -35,7 +35,7 @@ def comparison(runs: Runs) -> None:
 def ranked(runs: Runs, a_month: int) -> None:
     st.subheader("Cheapest first", anchor=False)
     headings = {"label": "Strategy", "cost": "Per conversation", "month_usd": f"{a_month:,} a month"}
-    headings |= {"against_full_history": "Against full history", "gives_up": "Gives up"}
+    headings |= {"against_full_history": "Against full", "gives_up": "Gives up"}
     controls.exact_table(history.ranking(runs, a_month), headings, "strategies")
     with st.expander("What each strategy does"):
         st.markdown("\n".join(f"- **{name}**: {meaning}." for name, meaning in _MEANINGS.items()))
