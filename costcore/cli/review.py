@@ -79,6 +79,8 @@ def command(
     for standing in review.budgets:
         if not standing.has_calls:
             warn(standing.sentence)
+    if "alert" in fail_on and not review.alerts:
+        click.echo(review.alert_answer, err=True)
     for out in outs:
         _write(review, out)
     _print(review, output_format)

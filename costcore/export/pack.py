@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from costcore.analysis.review import anomalies, budgets
+from costcore.analysis.review import budgets
 from costcore.analysis.review.chargeback import chargeback
 from costcore.analysis.review.periods import today_in
 from costcore.analysis.review.review import QUESTIONS, Review
@@ -114,7 +114,7 @@ def _alerts(review: Review) -> list[Block]:
     drawn = [Block(alert.sentence, alert.detail, charts.alert_days(alert)) for alert in review.alerts[:MAX_CHARTS]]
     if len(review.alerts) > MAX_CHARTS:
         drawn.append(Block(table=tables.alerts(review)))
-    return drawn or [Block(anomalies.alert_answer([], review.settings.alerts))]
+    return drawn or [Block(review.alert_answer)]
 
 
 def _experiments(review: Review) -> list[Block]:

@@ -117,21 +117,20 @@ def alerts(costs: Costs, period: Period, thresholds: Thresholds) -> list[Alert]:
     return found
 
 
-def alert_answer(found: list[Alert], thresholds: Thresholds) -> str:
-    if not found:
-        return f"No feature with {counted(thresholds.min_requests, 'request')} or more left its baseline."
-    return f"{counted(len(found), 'alert')}. {found[0].sentence}"
+def watched(costs: Costs, period: Period, thresholds: Thresholds) -> list[str | None]:
+    """The features that are busy enough to raise an alert."""
+    busy = costs.rows(f"""
+        SELECT feature FROM {requests_of(costs)} WHERE {period.sql} GROUP BY 1
+        HAVING count(*) >= {thresholds.min_requests} ORDER BY sum(spend_usd) DESC, feature LIMIT {MAX_FEATURES}""")
+    return [row["feature"] for row in busy]
 
 
 def _daily_sums(
     costs: Costs, window: Period, period: Period, thresholds: Thresholds
 ) -> dict[str | None, tuple[dict[Signal, Series], dict[str | None, Series]]]:
     """For each feature: the days of each signal, and the days of each prompt version."""
-    busy = costs.rows(f"""
-        SELECT feature FROM {requests_of(costs)} WHERE {period.sql} GROUP BY 1
-        HAVING count(*) >= {thresholds.min_requests} ORDER BY sum(spend_usd) DESC, feature LIMIT {MAX_FEATURES}""")
     found: dict[str | None, tuple[dict[Signal, Series], dict[str | None, Series]]] = {
-        row["feature"]: (defaultdict(dict), defaultdict(dict)) for row in busy
+        feature: (defaultdict(dict), defaultdict(dict)) for feature in watched(costs, period, thresholds)
     }
     per_request = [signal for signal in SIGNALS.values() if not signal.per_task]
     per_task = [signal for signal in SIGNALS.values() if signal.per_task]

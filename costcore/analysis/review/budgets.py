@@ -62,6 +62,13 @@ class Standing:
 
     @property
     def sentence(self) -> str:
+        if not self.forecast or not self.has_calls:
+            return self.so_far
+        end = self.forecast[-1]
+        return f"{self.so_far} The month should end near {money(end.likely)} ({money(end.low)} to {money(end.high)})."
+
+    @property
+    def so_far(self) -> str:
         amount = self.budget.monthly_usd
         if not self.has_calls:
             return f"No call counts towards the budget for {self.budget.name} in {self.month.name}; check the name."
@@ -71,9 +78,6 @@ class Standing:
             text += (
                 f"; the budget {'ran' if self.status == 'over' else 'is set to run'} out on {day_name(self.runs_out)}"
             )
-        if self.forecast:
-            end = self.forecast[-1]
-            text += f". The month should end near {money(end.likely)} ({money(end.low)} to {money(end.high)})"
         return sentence(text)
 
 
@@ -155,4 +159,4 @@ def budget_answer(found: list[Standing]) -> str:
         for state in ("over", "at risk")
         if counts[state]
     ]
-    return f"Of {len(found)} budgets, {listed(states)}. {found[0].sentence}"
+    return f"Of {len(found)} budgets, {listed(states)}. {found[0].so_far}"

@@ -10,7 +10,7 @@ from costcore.analysis.review.settings import Guard
 from costcore.analysis.review.work import events_of, requests_of
 from costcore.ledger.sql import literal
 from costcore.pricing.costs import Costs
-from costcore.readers.tags import outcome_of
+from costcore.readers.results import result_name
 from costcore.wording import counted
 
 _LATENCIES = {"p50_latency": 0.5, "p95_latency": 0.95, "p99_latency": 0.99}
@@ -27,9 +27,10 @@ def check(costs: Costs, guard: Guard, arm: str, control: str, confidence: float)
     """`arm` and `control` are relations of tasks. A guard looks one way, so its interval is one-sided."""
     if guard.never:
         happened = f"(FROM {_events(costs, guard.never)} WHERE score IS DISTINCT FROM 0)"  # a logged "no" is 0
-        cases = costs.row(f"SELECT count(*) AS cases FROM {happened} SEMI JOIN {arm} USING (task_key)")
-        return Check(f"never {guard.never}", "broken" if cases["cases"] else "holds", counted(cases["cases"], "case"))
-    metric = _event_name(str(guard.metric))
+        happened = f"(FROM {_events(costs, guard.never)} WHERE score IS DISTINCT FROM 0)"  # a logged "no" scores 0
+        cases = costs.row(f"SELECT count(*) AS cases FROM {happened} SEMI JOIN {arm} USING (task_key)")["cases"]
+        return Check(f"never {guard.never}", "broken" if cases else "holds", counted(cases, "case"))
+    metric = result_name(str(guard.metric))
     rule = f"{guard.metric} {'up' if guard.up_at_most else 'down'} at most {guard.up_at_most or guard.down_at_most}"
     change, in_points = _change(costs, metric, arm, control, 1 - confidence)
     if change is None:
@@ -43,13 +44,8 @@ def check(costs: Costs, guard: Guard, arm: str, control: str, confidence: float)
     return Check(rule, status, f"{show(change.value)} ({ends})")
 
 
-def _event_name(name: str) -> str:
-    """As `work.EVENT` spells it."""
-    return (outcome_of(name) or "").lower().replace(" ", "_").replace("-", "_")
-
-
 def _events(costs: Costs, name: str) -> str:
-    return f"(FROM {events_of(costs)} WHERE event = {literal(_event_name(name))})"
+    return f"(FROM {events_of(costs)} WHERE event = {literal(result_name(name))})"
 
 
 def _change(costs: Costs, metric: str, arm: str, control: str, tail: float) -> tuple[Interval | None, bool]:
@@ -63,9 +59,10 @@ def _change(costs: Costs, metric: str, arm: str, control: str, tail: float) -> t
         logged = costs.row(f"SELECT count(*) AS events, min(score) AS least, max(score) AS most FROM {events}")
         if not logged["events"]:
             return None, True
-        measure = _rate if logged["least"] is None else _score
+        is_scored = logged["least"] is not None and not logged["least"] == logged["most"] == 1  # not just "yes"
+        measure = _score if is_scored else _rate
         sides = [measure(costs, tasks, events, tail) for tasks in (arm, control)]
-        in_points = logged["least"] is None or 0 <= logged["least"] <= logged["most"] <= 1
+        in_points = not is_scored or 0 <= logged["least"] <= logged["most"] <= 1
     tried, usual = sides
     if tried is None or usual is None:
         return None, in_points

@@ -124,6 +124,15 @@ class Review:
         return self.driver.sentence if self.driver else ""
 
     @property
+    def alert_answer(self) -> str:
+        if self.alerts:
+            return f"{counted(len(self.alerts), 'alert')}. {self.alerts[0].sentence}"
+        least = counted(self.settings.alerts.min_requests, "request")
+        if not anomalies.watched(self.costs, self.comparison.current, self.settings.alerts):
+            return f"Alerts need a feature with {least} in the period, logged call by call, and there is none."
+        return f"No feature with {least} or more left its baseline."
+
+    @property
     def savings(self) -> str:
         if not self.findings.items:
             return "No replay of the period's calls found a saving worth making."
@@ -180,4 +189,6 @@ class Review:
             for row in self.parts[:3]
             if row["current_usd"]
         ]
+        if len(phrases) == 1:
+            return f"It all went on {phrases[0].removesuffix(' (100%)')}."
         return f"The most went on {listed(phrases)}." if phrases else "No call of the period has a cost."

@@ -12,6 +12,9 @@ RATED_EVENTS = ("edited", "asked_again", "escalated")
 
 REQUEST_KEY, TASK_KEY, OWN_KEY = "hash('request', request)", "hash('task', task)", "hash('call', id)"
 EVENT = "replace(replace(lower(outcome), ' ', '_'), '-', '_')"
+_FLAGS = ", ".join(f"bool_or({EVENT} = '{name}') AS {name}" for name in RATED_EVENTS)
+_JUDGED = f"{EVENT} IN ('resolved', 'unresolved')"
+_LAST_WORD = f"arg_max({EVENT} = 'resolved', (time, line)) FILTER ({_JUDGED})"  # a task can be reopened
 
 
 def is_retry(costs: Costs) -> str:
@@ -27,7 +30,6 @@ def requests_of(costs: Costs) -> str:
 
 
 def _all_requests(costs: Costs) -> str:
-    flags = ", ".join(f"bool_or({EVENT} = '{name}') AS {name}" for name in RATED_EVENTS)
     return _stored(
         costs,
         f"""
@@ -42,11 +44,12 @@ def _all_requests(costs: Costs) -> str:
                 sum(prompt)::BIGINT AS input, sum(output + reasoning)::BIGINT AS output,
                 sum(cache_read)::BIGINT AS cache_read, sum(latency_ms) FILTER (step = 0) AS latency_ms,
                 arg_max(coalesce(outcome NOT IN {UNFINISHED}, true), time::HUGEINT * 4294967296 + line) AS ended_well,
-                bool_or(lower(outcome) = 'resolved') AS resolved, bool_or(outcome IS NOT NULL) AS has_outcome
+                bool_or(lower(outcome) = 'resolved') FILTER (lower(outcome) IN ('resolved', 'unresolved')) AS resolved,
+                bool_or(outcome IS NOT NULL) AS has_outcome
             FROM (SELECT *, is_unpriced AND spend_usd = 0 AS lacks_price FROM calls WHERE kind = 'call') GROUP BY 1),
         told AS (
-            SELECT {REQUEST_KEY} AS request_key, max(if(task IS NULL, NULL, {TASK_KEY})) AS task_key, {flags},
-                bool_or({EVENT} = 'resolved') AS resolved, bool_or({EVENT} IN ('delivered', 'resolved')) AS delivered,
+            SELECT {REQUEST_KEY} AS request_key, max(if(task IS NULL, NULL, {TASK_KEY})) AS task_key, {_FLAGS},
+                {_LAST_WORD} AS resolved, bool_or({EVENT} IN ('delivered', 'resolved')) AS delivered,
                 bool_or(outcome IN {UNFINISHED}) AS stopped,
                 max(latency_ms) FILTER ({EVENT} = 'delivered') AS latency_ms
             FROM results WHERE request IS NOT NULL GROUP BY 1)
@@ -55,15 +58,14 @@ def _all_requests(costs: Costs) -> str:
             coalesce(told.latency_ms, made.latency_ms) AS latency_ms,
             coalesce(delivered, false) OR (ended_well AND stopped IS NOT TRUE) AS completed,
             has_outcome OR told.request_key IS NOT NULL AS has_outcome,
-            coalesce(made.resolved OR told.resolved, false) AS resolved,
+            coalesce(told.resolved, made.resolved) AS resolved,
             {", ".join(f"coalesce({name}, false) AS {name}" for name in RATED_EVENTS)}
         FROM made LEFT JOIN told USING (request_key)""",
     )
 
 
 def tasks_of(costs: Costs) -> str:
-    """A relation with a row a task. Only those of a feature that ever logs `resolved` are `tracked`."""
-    flags = ", ".join(f"bool_or({EVENT} = '{name}') AS {name}" for name in ("resolved", *RATED_EVENTS))
+    """A relation with a row a task. Only those of a feature that ever logs a resolution are `tracked`."""
     one = ", ".join(
         f"CASE WHEN min({name}) = max({name}) THEN min({name}) END AS {name}"
         for name in ("prompt_version", "experiment", "arm")
@@ -77,15 +79,17 @@ def tasks_of(costs: Costs) -> str:
                 bool_or(resolved) AS resolved, bool_or(cost_missing) AS cost_missing,
                 {", ".join(f"count(*) FILTER ({name}) AS {name}" for name in RATED_EVENTS)}
             FROM {_all_requests(costs)} GROUP BY 1 HAVING bool_or(priced)),
-        told AS (SELECT {TASK_KEY} AS task_key, {flags} FROM results WHERE task IS NOT NULL GROUP BY 1),
+        told AS (
+            SELECT {TASK_KEY} AS task_key, {_LAST_WORD} AS resolved, {_FLAGS}
+            FROM results WHERE task IS NOT NULL GROUP BY 1),
         joined AS MATERIALIZED (
             SELECT made.* REPLACE (
-                    made.resolved OR told.resolved IS TRUE AS resolved,
+                    coalesce(told.resolved, made.resolved) AS resolved,
                     {", ".join(f"greatest(made.{name}, told.{name}::INTEGER) AS {name}" for name in RATED_EVENTS)}),
                 local_time::DATE AS day
             FROM made LEFT JOIN told USING (task_key))
-        SELECT joined.*, tracked FROM joined
-        JOIN (SELECT feature AS name, bool_or(resolved) AS tracked FROM joined GROUP BY 1)
+        SELECT joined.* REPLACE (resolved IS TRUE AS resolved), tracked FROM joined
+        JOIN (SELECT feature AS name, count(resolved) > 0 AS tracked FROM joined GROUP BY 1)
             ON feature IS NOT DISTINCT FROM name""",
     )
 

@@ -4,7 +4,6 @@ import msgspec
 import streamlit as st
 
 from costcore.analysis.dimensions import dimensions_present
-from costcore.analysis.review.anomalies import alert_answer
 from costcore.analysis.review.review import Review
 from costcore.charts.review import alert_days
 from costcore.export import review_tables as tables
@@ -36,7 +35,7 @@ _UNLOCKS = {
 
 def show(review: Review) -> None:
     thresholds = review.settings.alerts
-    page.answer(alert_answer(review.alerts, thresholds))
+    page.answer(review.alert_answer)
     for number, alert in enumerate(review.alerts[:_CHARTS]):
         caption = alert.detail if number == 0 else f"{alert.sentence} {alert.detail}"
         page.chart(f"{alert.days.name}: {alert.name}", alert_days(alert), caption, key=f"chart_alert_{number}")

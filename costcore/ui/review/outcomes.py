@@ -30,7 +30,8 @@ def show(review: Review) -> None:
                     help=measure.meaning,
                     border=True,
                 )
-    page.note(f"Changes are against {review.comparison.previous.name}. {found.unlocks}")
+    against = f"Changes are against {review.comparison.previous.name}. " if found.shown("per_request_usd")[2] else ""
+    page.note(against + found.unlocks)
     if waste.kinds:
         page.chart("Waste by kind", waste_by_kind(waste), " ".join([waste.sentence, *waste.notes()]))
         show_table(tables.waste(review), titled=False)

@@ -133,6 +133,11 @@ def test_last_months_incident_does_not_hide_this_months():
     assert (alert.days.first, alert.moves[0].baseline) == (LATER, pytest.approx(0.0032))
 
 
+def test_a_log_that_cannot_be_watched_is_not_called_quiet():
+    assert review_of([call(kind="sum", requests=5000)]).alert_answer.startswith("Alerts need")
+    assert dearer(times=1).alert_answer == "No feature with 100 requests or more left its baseline."
+
+
 def test_two_incidents_are_two_alerts():
     spikes = (date(2026, 9, 3), date(2026, 9, 24))
     calls = [call(day, fresh_input=9000 if day in spikes else 1000) for day in days(AUGUST.first, 61)] * 100

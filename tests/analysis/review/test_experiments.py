@@ -64,6 +64,16 @@ def test_one_case_of_a_named_event_stops_the_arm_that_had_it():
     assert trial(tokens=4000, extra=[result("data_leak", task="control7")]).verdict == "ship"
 
 
+def test_a_logged_no_is_not_a_case():
+    assert trial(tokens=4000, extra=[result("data_leak", score=0.0, task="b7")]).verdict == "ship"
+
+
+def test_a_flag_that_is_only_logged_when_true_is_a_rate():
+    flags = [result("complained", score=1.0, task=f"b{n}") for n in range(100)]
+    (check,) = trial("guards: [{metric: Complained, up_at_most: 2%}]", flags).checks
+    assert (check.status, check.seen[:12]) == ("broken", "+10.0 points")
+
+
 def test_a_guard_on_something_never_logged_does_not_pass():
     assert trial("guards: [{metric: grunded, down_at_most: 1%}]", tokens=4000).verdict == "not enough data"
     assert trial("guards: [{metric: grunded, down_at_most: 1%, experiment: other}]", tokens=4000).verdict == "ship"

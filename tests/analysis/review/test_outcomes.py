@@ -56,6 +56,13 @@ def test_a_feature_that_logs_no_resolution_does_not_inflate_the_cost_of_one():
     assert review_of(calls).outcomes.current["per_resolved_usd"] == CALL
 
 
+def test_the_last_word_on_a_task_counts_and_a_feature_that_resolves_nothing_still_pays():
+    calls = [call(feature="a", task="kept"), call(feature="a", task="reopened"), call(feature="b", task="never")]
+    calls += [result("resolved", task="kept"), result("resolved", task="reopened"), result("unresolved", task="never")]
+    calls.append(result("unresolved", SEPTEMBER.last, task="reopened"))
+    assert review_of(calls).outcomes.current["per_resolved_usd"] == 3 * CALL
+
+
 def test_a_task_across_the_end_of_a_month_counts_once():
     calls = [call(AUGUST.last, task="t"), call(SEPTEMBER.first, task="t"), result("resolved", task="t")]
     found = review_of(calls).outcomes
