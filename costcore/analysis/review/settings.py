@@ -8,6 +8,7 @@ from typing import Annotated
 
 import msgspec
 
+from costcore.analysis.review.periods import parse_period
 from costcore.errors import CostcoreError
 from costcore.yamlfiles import load_yaml
 
@@ -102,6 +103,13 @@ class Settings(_Record, kw_only=True):
     controls: dict[str, str | int] = {}  # an experiment's control arm, where its name does not tell
     confidence: Annotated[float, msgspec.Meta(ge=0.8, le=0.999)] = 0.95
     notes: dict[str, Notes] = {}  # by period, such as 2026-09
+
+    def __post_init__(self) -> None:
+        # A period has several spellings, and notes under the wrong one would never be shown.
+        try:
+            self.notes = {parse_period(text, date.today()).key: notes for text, notes in self.notes.items()}
+        except CostcoreError as error:
+            raise ValueError(f"under notes, {error}") from None
 
 
 def read_settings(path: Path) -> Settings:

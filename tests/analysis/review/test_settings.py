@@ -13,6 +13,7 @@ from tests.support import ROOT
         ("guards: [{metric: grounded, down_at_most: 0.01}]", "like 2%"),
         ("guards: [{metric: grounded}]", "either up_at_most or down_at_most"),
         ("guards: [{metric: a, up_at_most: 1%, never: b}]", "or else never"),
+        ("notes: {September: {text: hello}}", "September is not a period"),
         ("guard: []", "unknown field `guard`"),
         ("budgets: [{monthly_usd: -5}]", "above 0"),
         ("budgets: [{monthly_usd: .nan}]", "monthly_usd"),
@@ -26,7 +27,7 @@ def test_a_mistake_in_the_settings_is_named(text, message):
 
 def test_settings_survive_being_saved():
     text = "guards: [{metric: grounded, down_at_most: 1%}]\nbudgets: [{monthly_usd: 0.1}]\nalerts: {cost_times: 1.75}\n"
-    text += "notes: {2026-09: {text: hello}}"
+    text += "notes: {2026-9: {text: hello}}"
     settings = load_yaml(text, Settings, "review.yaml")
     assert load_yaml(dump_yaml(settings), Settings, "review.yaml") == settings
     assert (settings.alerts.cost_times, settings.guards[0].limit, settings.notes["2026-09"].text) == (
