@@ -20,6 +20,7 @@ def spend_by_payer(charges: Chargeback) -> go.Figure:
         "text": [f"{money(row['spend_usd'])} · {percent(row['spend_share'])}" for row in rows],
         "textposition": "auto",
         "textangle": 0,
+        "insidetextfont": {"color": ["white"] * (len(rows) - 1) + ["black"]},
         "cliponaxis": False,
         "marker": {"color": [ACCENT] * (len(rows) - 1) + [MUTED]},
         "hovertemplate": "%{y}: %{text}<extra></extra>",

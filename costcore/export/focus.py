@@ -19,7 +19,7 @@ COLUMNS = (
     *("BilledCost", "BillingAccountId", "BillingAccountName", "BillingCurrency", "BillingPeriodEnd"),
     *("BillingPeriodStart", "ChargeCategory", "ChargeClass", "ChargeDescription", "ChargeFrequency", "ChargePeriodEnd"),
     *("ChargePeriodStart", "ConsumedQuantity", "ConsumedUnit", "ContractedCost", "ContractedUnitPrice"),
-    *("EffectiveCost", "InvoiceId", "InvoiceIssuerName", "ListCost", "ListUnitPrice", "PricingCategory"),
+    *("EffectiveCost", "InvoiceIssuerName", "ListCost", "ListUnitPrice", "PricingCategory"),
     *("PricingQuantity", "PricingUnit", "ProviderName", "PublisherName", "RegionId", "RegionName", "ServiceCategory"),
     *("ServiceName", "ServiceSubcategory", "SkuId", "SkuMeter", "SkuPriceDetails", "SkuPriceId", "Tags"),
     *("x_Model", "x_ServiceTier", "x_PriceBook"),
@@ -111,7 +111,7 @@ def _usage(group: Row, line: Row | None, meter: str, quantity: int, cost: Decima
         "ListUnitPrice": _UNIT_PRICE.divide(list_cost, priced_quantity),
         "ChargeCategory": "Usage",
         "ChargeDescription": f"{meter}: {terms}",
-        "ConsumedQuantity": quantity,
+        "ConsumedQuantity": f"{quantity}.0",  # a decimal column, which loaders would take for integers
         "ConsumedUnit": unit,
         "PricingCategory": "Standard",
         "PricingQuantity": priced_quantity,

@@ -32,10 +32,10 @@ def pick(rows, *columns):
 def test_a_row_a_bucket_at_the_published_rates():
     rows = exported(call(fresh_input=110, cache_read=4837, output=142, reasoning=300, feature="=1+1"))
     assert pick(rows, "SkuMeter", "ConsumedQuantity", "PricingQuantity", "ListUnitPrice", "BilledCost") == [
-        ("Fresh input", "110", "0.00011", "2", "0.00022"),
-        ("Cache read", "4837", "0.004837", "0.2", "0.0009674"),
-        ("Output", "142", "0.000142", "12", "0.001704"),
-        ("Reasoning", "300", "0.0003", "12", "0.0036"),
+        ("Fresh input", "110.0", "0.00011", "2", "0.00022"),
+        ("Cache read", "4837.0", "0.004837", "0.2", "0.0009674"),
+        ("Output", "142.0", "0.000142", "12", "0.001704"),
+        ("Reasoning", "300.0", "0.0003", "12", "0.0036"),
     ]
     for row in rows:
         assert all(row[column] for column in MANDATORY.split()[:-3])

@@ -165,6 +165,11 @@ def test_a_result_on_the_call_itself(read):
     }
 
 
+def test_an_event_is_known_by_its_time_alone(read):
+    event = {"occurredAt": EVENT["occurredAt"], "model": "gpt-5", "usage": chat()["usage"]}
+    assert read([event]).rows("SELECT time, output FROM calls") == [{"time": 1788696000 * 10**6, "output": 100}]
+
+
 def test_a_result_counts_once(read):
     told = [{"type": "result", "taskId": f"task-{number}", "result": "resolved"} for number in range(3)]
     assert len(read([EVENT, *told, told[0]], told[::-1]).rows("FROM results")) == 3

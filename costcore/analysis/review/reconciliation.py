@@ -158,7 +158,9 @@ def _reconciled(costs: Costs, bill: Bill, rate: ExchangeRate | None) -> Reconcil
         for cause, own in _by(parts, "cause").items()
     ]
     rows = [{"start": cell.start, "model": cell.model, **_amounts(cell.billed, cell.logged_usd, usd)} for cell in cells]
-    models = _totalled(rows, "model") if any(cell.model != ALL_MODELS for cell in cells) else []
+    # A model that is neither billed nor priced has no amount to show, which is not the same as zero.
+    known = {cell.model for cell in cells if cell.lines or cell.logged_usd}
+    models = [row for row in _totalled(rows, "model") if row["model"] in known] if known != {ALL_MODELS} else []
     return Reconciliation(
         *heading,
         total=_total(rows),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
+from functools import lru_cache
 from itertools import compress
 from typing import Any
 
@@ -12,7 +13,7 @@ from costcore.calls import NO_CACHE_READ, NO_CACHE_WRITE, NO_REASONING, Call
 from costcore.errors import BadRow
 from costcore.readers.formats.responses import Response, Responses
 from costcore.readers.reader import content_id
-from costcore.readers.results import RESULTS, SUBJECT_KEYS, TIME_KEYS, TYPE_KEYS, results_in, says_result
+from costcore.readers.results import RESULTS, SUBJECT_KEYS, TIME_KEYS, TYPE_KEYS, Result, results_in, says_result
 from costcore.readers.tags import DIMENSION_OF, add_tags, set_dimension, snake_case
 from costcore.readers.usage import dialect, fill, fit_parts, region, service_tier
 from costcore.readers.usage_objects import Usage
@@ -37,6 +38,7 @@ _OTHER_KEYS = {
     "model": ("provider_model", "model"),
     "id": ("call_id", "event_id", "id"),
     "type": TYPE_KEYS,
+    "gemini_usage": ("usage_metadata",),
     "tags": ("tags", "metadata"),
     "output_after_cancel": ("output_after_cancel", "tokens_after_cancel", "output_tokens_after_cancel"),
     "result": ("result", "results", "scores", "score", *RESULTS),
@@ -44,7 +46,6 @@ _OTHER_KEYS = {
     **{key: (key,) for key in ("provider", "service_tier", "region", "step", "step_type", "response", "status")},
 }
 _OWN_KEYS = frozenset(("provider_model", "usage_known", "estimated_cost_micros"))
-_RESULT_KEYS = frozenset((*_OTHER_KEYS["result"], *SUBJECT_KEYS, *TIME_KEYS))
 _CONVERTED = frozenset(("outcome", "attempt", "latency_ms"))
 
 
@@ -62,6 +63,8 @@ _COUNTS = _spelled(USAGE_KEYS | {"cache_read": "cache_read", "fresh_input": "fre
 _UNCLEAR = ("cached_input_tokens", "cachedInputTokens", "reasoningTokens", "cache_write_tokens", "cacheWriteTokens")
 _MEANINGS = _spelled(DIMENSION_OF | {key: name for name, keys in _OTHER_KEYS.items() for key in keys})
 _DIMENSIONS = frozenset(DIMENSION_OF.values())
+_ABOUT_THE_SUBJECT = {key for key, name in _MEANINGS.items() if name in {*_DIMENSIONS, "time", "id", "trace_id"}}
+_ABOUT_THE_SUBJECT.remove("outcome")
 
 _Counts: Any = msgspec.defstruct("_Counts", [(key, Count | None, None) for key in (*_COUNTS, *_UNCLEAR)], gc=False)
 _Event: Any = msgspec.defstruct(
@@ -76,6 +79,8 @@ class _WithProviderUsage(msgspec.Struct):
 
 
 _decode_event = msgspec.json.Decoder(_Event, strict=False).decode
+_decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_encode = msgspec.json.Encoder().encode
 
 
 class Events(Responses):
@@ -93,7 +98,7 @@ class Events(Responses):
         if not _OWN_KEYS.isdisjoint(record):
             return "usage" in record or "usage_known" in record  # flat token columns are a table
         if isinstance(usage, dict):  # Langfuse has the same two keys, and its input includes the cache
-            return "input" in usage and "unit" not in usage and "start_time" not in record
+            return ("input" in usage or "occurred_at" in record) and "unit" not in usage and "start_time" not in record
         if not any(record.get(key) for key in SUBJECT_KEYS) or any("token" in key for key in record):
             return False
         if any(says_result(record.get(key)) for key in TYPE_KEYS):
@@ -121,13 +126,18 @@ class Events(Responses):
             self.warn(f"the recorder could not write {lost:,} of its events before this line")
         elif has_usage or ("model" in told and not says_result(told.get("type"))):
             self._read_call(raw, event, call, told, known)
-        elif type(told.get("response")) is dict or b'"usageMetadata"' in bytes(raw):
+        elif type(told.get("response")) is dict or "gemini_usage" in told:
             super().read(msgspec.json.decode(raw, type=Response, strict=False))
         elif call.attempt is not None and (event.call_id or event.callId) and not says_result(told.get("type")):
             self._read_call(raw, event, call, told, known)
         else:
             _describe(call, told)
-            if not self._add_results(call, _snake_keys(msgspec.json.decode(raw)), told):
+            record = {key: value for key, value in _decode_keys(raw).items() if key not in _ABOUT_THE_SUBJECT}
+            if results := _results(_encode(record)):
+                self._add_results(call, results, told)
+            elif any(bytes(value) == b"false" for value in record.values()):
+                self.skip("a result in which nothing happened")
+            else:
                 raise BadRow("the event has no usage and no result")
 
     def _read_call(self, raw: Any, event: Any, call: Call, told: dict[str, Any], known: object) -> None:
@@ -159,23 +169,29 @@ class Events(Responses):
             call.reported = _from_micros(told["estimated_cost_micros"])
         self.add(call, iterations)
         if "result" in told and (call.request or call.task):
-            record = _snake_keys(msgspec.json.decode(raw))
-            subject = Call(time=call.time, request=call.request, task=call.task)
-            self._add_results(subject, {key: record[key] for key in _RESULT_KEYS & record.keys()}, told)
+            record = {key: value for key, value in _decode_keys(raw).items() if _MEANINGS.get(key) == "result"}
+            self._add_results(
+                Call(time=call.time, request=call.request, task=call.task), _results(_encode(record)), told
+            )
 
-    def _add_results(self, subject: Call, record: dict[str, Any], told: dict[str, Any]) -> bool:
+    def _add_results(self, subject: Call, results: tuple[Result, ...], told: dict[str, Any]) -> None:
         """A result's id is its content, so that it counts once however often it is delivered."""
-        results = dict.fromkeys(results_in(record))
-        if results and not (subject.request or subject.task):
+        if not (subject.request or subject.task):
             raise BadRow("the result names no request or task")
         occasion = label(told.get("id")) or subject.time
         for name, score in results:
             identity = f"result-{content_id(subject.request, subject.task, name, score, occasion)[1:]}"
             self.add(msgspec.structs.replace(subject, id=identity, kind="result", outcome=name, score=score))
-        if not results and any(value is False for value in record.values()):
-            self.skip("a result in which nothing happened")
-            return True
-        return bool(results)
+
+
+def _results(record: bytes) -> tuple[Result, ...]:
+    """Without their ids and times most results are short and alike, so each is worked out once."""
+    return _worked_out(record) if len(record) < 500 else _worked_out.__wrapped__(record)
+
+
+@lru_cache(maxsize=4096)
+def _worked_out(record: bytes) -> tuple[Result, ...]:
+    return tuple(dict.fromkeys(results_in(_snake_keys(msgspec.json.decode(record)))))
 
 
 def _snake_keys(record: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,16 +20,21 @@ _BARS = 12
 def show(costs: Costs) -> None:
     payers = payers_present(costs)
     answer = st.container()
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         by = _choose_payer(payers) if payers else None
         hidden = _pseudonym_switch()
     if by:
-        top, everyone = chargeback(costs, by, _BARS), chargeback(costs, by)
+        top, listed = chargeback(costs, by, _BARS), chargeback(costs, by, page.MAX_TABLE_ROWS - 2)
         with answer:
             page.answer(top.sentence)
         noun = PAYERS[by].lower()
         page.chart(f"Spend by {noun}", spend_by_payer(top), f"Unassigned is the spend of calls that have no {noun}.")
-        page.table(pd.DataFrame(everyone.rows), everyone.headings, f"chargeback-by-{noun}")
+        page.table(
+            pd.DataFrame(listed.rows),
+            listed.headings,
+            f"chargeback-by-{noun}",
+            lambda: pd.DataFrame(chargeback(costs, by).rows),
+        )
     else:
         answer.info(page.plain(NEEDS), icon=":material/info:")
     if session.may_edit():
@@ -43,8 +48,9 @@ def show(costs: Costs) -> None:
 
 
 def _choose_payer(payers: list[str]) -> str:
+    key = f"payer_{payers[0]}"  # so that the first team to be assigned brings the view by team
     return st.segmented_control(
-        "Charge back by", payers, default=payers[0], required=True, format_func=PAYERS.__getitem__, key="payer"
+        "Charge back by", payers, default=payers[0], required=True, format_func=PAYERS.__getitem__, key=key
     )
 
 
