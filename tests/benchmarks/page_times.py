@@ -1,0 +1,103 @@
+"""Print, as JSON, the server's time for each page: python -m tests.benchmarks.page_times usage|explorers [RUNS]
+
+It runs the real pages in AppTest, on COSTCORE_WORKSPACE. A first view has no remembered query behind it, and every
+change is to a value that has not been asked for before.
+"""
+
+import json
+import sys
+import time
+from datetime import timedelta
+from statistics import median
+
+import streamlit as st
+
+from tests.support import open_page
+
+USAGE_VIEWS = {
+    "overview": (None, [None]),
+    "breakdown": ("breakdown_tab", ["Compare", "Treemap", "Distribution", "Cost against size", "Drill down"]),
+    "cache": ("cache_tab", ["By cause", "By feature", "Over time", "One session"]),
+    "what_if": ("what_if_tab", ["Before and after", "All models"]),
+    "review": ("review_tab", None),
+    "data": (None, [None]),
+}
+EXPLORERS = ("tier_cliffs", "conversation", "prefix_lab", "call_inspector")
+
+
+def timed(app, state=()):
+    for key, value in dict(state).items():
+        app.session_state[key] = value
+    start = time.perf_counter()
+    app.run()
+    seconds = time.perf_counter() - start
+    assert not app.exception and not app.error, (app.exception, [error.value for error in app.error])
+    return seconds
+
+
+def sent_bytes(app):
+    return sum(element.proto.ByteSize() for element in app.main if getattr(element, "proto", None))
+
+
+def usage_pages(runs):
+    for name in USAGE_VIEWS:
+        open_page(name, demo=True)  # imports are not a page's time
+    results = {}
+    start = time.perf_counter()
+    open_page("overview")
+    results["preparing after an import"] = {"first": time.perf_counter() - start}
+    for name, (key, tabs) in USAGE_VIEWS.items():
+        for tab in tabs or [tab.label for tab in open_page(name).tabs]:
+            state = {key: tab} if key else {}
+            app = open_page("price_books")
+            st.cache_resource.clear()
+            app.switch_page(f"../pages/{name}.py")
+            view = results[f"{name}: {tab}" if tab else name] = {"first": timed(app, state), "bytes": sent_bytes(app)}
+            if changes := [timed(app, state) for _ in changed_filters(app, runs)]:
+                view["filter"] = median(changes)
+    app = open_page("what_if")
+    for label, values in (("Output length", range(10, 100, 5)), ("Share sent in batches", range(10, 100, 5))):
+        slider = [widget for widget in app.slider if widget.label == label]
+        times = [timed(app, {slider[0].key: value}) for value in values[:runs]]
+        results[f"what_if: {label}"] = {"filter": median(times)}
+        app.session_state[slider[0].key] = slider[0].value
+    app = open_page("what_if")
+    models = next(widget for widget in app.selectbox if widget.label == "Run on")
+    results["what_if: Run on"] = {"filter": median(timed(app, {models.key: model}) for model in models.options[:runs])}
+    return results
+
+
+def changed_filters(app, runs):
+    """Take a day off the range each time or, where a page has its own periods, a model off the list."""
+    for step in range(runs):
+        if dates := [widget for widget in app.date_input if str(widget.key).startswith("filter_dates")]:
+            first, last = dates[0].value
+            dates[0].set_value((first + timedelta(days=1), last))
+        elif models := [widget for widget in app.multiselect if widget.key == "filter_model_values"]:
+            models[0].set_value([name for place, name in enumerate(models[0].options) if place != step])
+        else:
+            return
+        yield
+
+
+def explorers(runs):
+    """The slowest slider of each page, with every other at its default and then with 1,000 turns."""
+    results = {}
+    for name, query in (*((name, {}) for name in EXPLORERS), ("conversation", {"turns": "1000"})):
+        app, times = open_page(name, query=query), {}
+        for key in [slider.key for slider in app.slider if slider.key not in query]:
+            slider = app.slider(key=key)
+            kind, rest = type(slider.value), slider.value
+            values = [kind(slider.min + slider.step * step) for step in range(1, runs + 2)]
+            times[slider.label] = median(
+                timed(app, {key: value}) for value in values if value != rest and value <= slider.max
+            )
+            app.session_state[key] = rest
+        if times:
+            slowest = max(times, key=times.get)
+            results[f"{name}{', 1,000 turns' * bool(query)}: {slowest}"] = {"filter": times[slowest]}
+    return results
+
+
+if __name__ == "__main__":
+    print(json.dumps({"usage": usage_pages, "explorers": explorers}[sys.argv[1]](int(sys.argv[2]))))
