@@ -14,7 +14,7 @@ from costcore.money import money
 
 def cost_curves(curves: Sequence[Curve], up_to: int | None = None) -> go.Figure:
     """The first curve is the one in question. Each breaks at a threshold, and the jump is dotted."""
-    traces, notes = [], []
+    traces, jumps = [], []
     for number, curve in enumerate(curves):
         colour, name = SERIES_COLOURS[number % len(SERIES_COLOURS)], label(curve.model)
         shared = {"type": "scatter", "legendgroup": name, "showlegend": False}
@@ -41,7 +41,7 @@ def cost_curves(curves: Sequence[Curve], up_to: int | None = None) -> go.Figure:
             line = {"color": colour, "dash": "dot", "width": 2}
             traces.append(shared | jump | {"line": line, "hovertemplate": f"{name}: {label(words, 99)}<extra></extra>"})
             if not number:
-                notes.append(_pointer(at, (low + high) / 2, f"<b>{label(words, 99)}</b>", colour))
+                jumps.append({"x": at, "y": (low + high) / 2, "text": f"<b>{label(words, 99)}</b>"})
         if curve.end <= (up_to or curve.end):
             end = {"mode": "markers", "x": [curve.end], "y": [float(curve.costs[curve.end])]}
             end["hovertemplate"] = f"{name} takes %{{x:,}} tokens at most<extra></extra>"
@@ -53,15 +53,18 @@ def cost_curves(curves: Sequence[Curve], up_to: int | None = None) -> go.Figure:
     return figure(
         traces[::-1],  # the first curve is drawn over the others
         440,
-        annotations=notes,
+        annotations=_named_at_top_left(jumps, traces),
         xaxis={"title": {"text": "Prompt size (tokens)"}, "tickformat": "~s", "rangemode": "tozero"},
         yaxis=dollar_axis("Cost of one call (USD)"),
     )
 
 
-def _pointer(x: float, y: float, text: str, colour: str) -> dict[str, Any]:
-    box = {"bgcolor": colour, "font": {"color": "white", "size": 13}, "borderpad": 5}
-    return {"x": x, "y": y, "text": text, "ax": -40, "ay": -130, "standoff": 4, "arrowcolor": colour, **box}
+def _named_at_top_left(jumps: list[dict[str, Any]], traces: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Costs rise to the right, so that corner is always free."""
+    right, top = (max(value or 0 for trace in traces for value in trace[axis]) for axis in "xy")
+    box = {"bgcolor": ACCENT, "arrowcolor": MUTED, "font": {"color": "white", "size": 13}, "borderpad": 5}
+    tail = {"axref": "x", "ayref": "y", "ax": right * 0.03, "xanchor": "left", "standoff": 4, "arrowwidth": 1}
+    return [jump | box | tail | {"ay": top * (0.85 - 0.13 * place)} for place, jump in enumerate(jumps)]
 
 
 def sizes_against_threshold(sizes: pd.DataFrame, margin_percent: int) -> go.Figure:
