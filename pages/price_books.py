@@ -14,9 +14,8 @@ st.title("Price books", anchor=False)
 today, prices = datetime.now(UTC).date(), Prices()
 with page.errors():  # a mistake in the user's book is shown, and can be mended below
     prices = session.prices()
-page.answer(
-    f"{counted(len(prices.books), 'book')} price {counted(len(prices.models()), 'model')}; genai-prices covers the rest."
-)
+books, known = counted(len(prices.books), "book"), counted(len(prices.models()), "model")
+page.answer(f"{books} price {known}; genai-prices covers the rest.")
 browse, own = st.tabs(["Browse", "Your own book"], key="books_tab", on_change="rerun")
 
 if own.open:

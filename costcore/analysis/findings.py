@@ -75,12 +75,12 @@ def findings(costs: Costs) -> Findings:
     found = []
     for suspect in (*_group_suspects(costs, group, least), *_dear_small_stages(costs, group, least)):
         saving = savings(costs, Scenario((suspect.replayed,)))
-        if saving["saved_usd"] > max(least, suspect.own_usd * suspect.least_share):
+        if (saved := saving["saved_usd"]) > max(least, suspect.own_usd * suspect.least_share):
             evidence = (
-                f"Replaying {counted(saving['calls'], 'call')} with this change saves {money(saving['saved_usd'])} over "
-                f"{counted(days, 'day')}, {percent(saving['saved_usd'] / suspect.own_usd)} of the {money(suspect.own_usd)} spent there."
+                f"Replaying {counted(saving['calls'], 'call')} with this change saves {money(saved)} over "
+                f"{counted(days, 'day')}, {percent(saved / suspect.own_usd)} of the {money(suspect.own_usd)} there."
             )
-            monthly = saving["saved_usd"] * DAYS_A_MONTH / days
+            monthly = saved * DAYS_A_MONTH / days
             found.append(Finding(suspect.sentence, suspect.change, evidence, monthly, suspect.safe, suspect.replayed))
     items = sorted(found, key=lambda finding: -finding.monthly_usd)[:MAX_FINDINGS]
     items.sort(key=lambda finding: not finding.safe)

@@ -33,7 +33,7 @@ def slice_bars(frame: pd.DataFrame, names: list[Any], horizontal: bool = False) 
 
 
 def time_axis(periods: list[Any], period: str) -> dict[str, Any]:
-    few = {"tickvals": periods} if len(set(periods)) <= 8 else {}
+    few = {"tickvals": periods} if len(set(periods)) <= 3 else {"nticks": 8}
     return {"type": "date", "tickformat": _TICKS[period], "hoverformat": _TICKS[period], **few}
 
 

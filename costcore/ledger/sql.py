@@ -11,7 +11,17 @@ if TYPE_CHECKING:
 else:
     Connection = object  # DuckDB takes a tenth of a second to import, which workers can spend reading
 
-__all__ = ["Connection", "connect", "create_table", "file_list", "file_name", "literal", "parquet"]
+__all__ = [
+    "Connection",
+    "adding",
+    "connect",
+    "create_table",
+    "file_list",
+    "file_name",
+    "literal",
+    "parquet",
+    "replacing",
+]
 
 MEMORY_LIMIT = "900MB"
 
@@ -57,3 +67,12 @@ def create_table(connection: Connection, name: str, columns: Mapping[str, str], 
         f"CREATE OR REPLACE TABLE {name} AS SELECT unnest(row) FROM (SELECT unnest(from_json(?, ?)) AS row)",
         [msgspec.json.encode(records).decode(), msgspec.json.encode([columns]).decode()],
     )
+
+
+def adding(relation: str, **columns: str) -> str:
+    return f"(SELECT *, {', '.join(f'{value} AS {name}' for name, value in columns.items())} FROM {relation})"
+
+
+def replacing(relation: str, **columns: str) -> str:
+    """Each expression sees the old values of all columns."""
+    return f"(SELECT * REPLACE ({', '.join(f'{value} AS {name}' for name, value in columns.items())}) FROM {relation})"

@@ -17,8 +17,8 @@ def show_findings(costs: Costs) -> None:
         st.subheader("Findings", anchor=False)
         page.note("Nothing stands out in these calls. The Cache and What if pages go deeper.")
         return
-    together = " together" if len(found.items) > 1 else ""
-    title = f"Findings: {counted(len(found.items), 'change')} could save {money(found.combined_monthly_usd)} a month{together}"
+    saving = f"{money(found.combined_monthly_usd)} a month{' together' * (len(found.items) > 1)}"
+    title = f"Findings: {counted(len(found.items), 'change')} could save {saving}"
     st.subheader(page.plain(title), anchor=False)
     page.note(
         f"Estimates from replaying your calls, if every month went like these {counted(found.days, 'day')}. "

@@ -18,7 +18,7 @@ def show_symptoms(costs: Costs) -> None:
         page.chart(
             f"Heavy buckets by {dimension_label(by).lower()}",
             spend_by_name(symptoms_by_name(costs, by), axis_title="Cost at book prices (USD)"),
-            "A bucket is heavy in a row where it is more than half of the cost. These are usual causes, not a diagnosis.",
+            "A bucket is heavy in a row where it is over half of the cost. The causes below are the usual ones.",
         )
     for row in found:
         size = page.plain(f"{money(row['cost_usd'])} in {counted(row['rows'], 'row')}")

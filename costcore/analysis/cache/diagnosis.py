@@ -103,14 +103,16 @@ def _threads(calls: str) -> str:
             -- Where writes are free or not logged, the provider keeps the whole prompt without saying so.
             cache_automatic AND cache_write = 0 AND (NOT paid_writes OR unreported & {NO_CACHE_WRITE} > 0) AS implicit,
             CASE WHEN NOT implicit THEN read + written WHEN prompt >= minimum THEN prompt ELSE 0 END AS kept,
-            CASE WHEN write_12h > 0 THEN 43200 WHEN write_1h > 0 THEN 3600 WHEN written > 0 THEN cache_seconds END AS asked
+            CASE WHEN write_12h > 0 THEN 43200 WHEN write_1h > 0 THEN 3600
+                WHEN written > 0 THEN cache_seconds END AS asked
         FROM {calls}
         WHERE session IS NOT NULL AND kind = 'call' AND is_call AND caches AND unreported & {NO_CACHE_READ} = 0
     ), neighbours AS (
         SELECT *,
-            lag(cache) OVER every AS last_cache, lag(prompt) OVER every AS last_prompt, lag(kept) OVER every AS last_kept,
-            lag(time) OVER every AS last_time,
-            lag(output) OVER own AS own_output, lag(prompt) OVER own AS own_prompt, lag(kept) OVER own AS own_kept, lag(time) OVER own AS own_time,
+            lag(cache) OVER every AS last_cache, lag(prompt) OVER every AS last_prompt,
+            lag(kept) OVER every AS last_kept, lag(time) OVER every AS last_time,
+            lag(output) OVER own AS own_output, lag(prompt) OVER own AS own_prompt,
+            lag(kept) OVER own AS own_kept, lag(time) OVER own AS own_time,
             coalesce(lag(asked IGNORE NULLS) OVER own, asked, cache_seconds) AS lifetime,
             row_number() OVER own AS place
         FROM members
@@ -142,8 +144,8 @@ def _threads(calls: str) -> str:
         SELECT thread, cache, count(*) AS thread_calls, arg_min(prompt, place) AS first_prompt,
             max(kept) > 0 AS thread_cached, max(read) = 0 AND count(*) FILTER (broke) > 0 AS reads_nothing,
             min(place) FILTER (prompt >= minimum) AS first_long_enough,
-            count(*) FILTER (broke) > 1
-                AND count(*) FILTER (broke) >= {_HABITUAL_MISSES} * count(*) FILTER (expected > 0 AND NOT late) AS volatile,
+            count(*) FILTER (broke) >= greatest(2, {_HABITUAL_MISSES} * count(*) FILTER (expected > 0 AND NOT late))
+                AS volatile,
             if(max(read) > 0, count(*) FILTER (stalled AND missed), count(*) FILTER (shrank AND (missed OR kept = 0)))
                 >= greatest(2, {_HABITUAL_SHRINKING} * count(*)) AS sliding
         FROM runs GROUP BY ALL
@@ -151,7 +153,8 @@ def _threads(calls: str) -> str:
     SELECT entry, previous_prompt, first_prompt, pause, lifetime, thread_cached, thread_calls, volatile,
         -- What the call could have read, had every earlier prompt been cached and kept.
         CASE WHEN previous_kept > 0 THEN greatest(expected, read)
-            WHEN shrank OR sliding THEN read ELSE greatest(least(coalesce(previous_prompt, 0), prompt), read) END AS reusable,
+            WHEN shrank OR sliding THEN read
+            ELSE greatest(least(coalesce(previous_prompt, 0), prompt), read) END AS reusable,
         CASE
             WHEN missed AND switched THEN 'model_switched'
             WHEN missed AND (shrank AND (NOT late OR prompt < 0.9 * previous_prompt) OR broke AND in_run AND sliding)
@@ -166,5 +169,6 @@ def _threads(calls: str) -> str:
             -- A conversation that is still growing towards the minimum is healthy.
             WHEN place > coalesce(first_long_enough, 0) THEN 'below_minimum'
         END AS cause,
-        CASE WHEN cause IS NULL THEN 0 WHEN cause = 'cold_start' THEN kept - read ELSE reusable - read END AS lost_tokens
+        CASE WHEN cause IS NULL THEN 0 WHEN cause = 'cold_start' THEN kept - read
+            ELSE reusable - read END AS lost_tokens
     FROM runs JOIN habits USING (thread, cache)"""

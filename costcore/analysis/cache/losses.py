@@ -81,9 +81,10 @@ def loss_in_words(causes: dict[str, dict[str, Any]], covered: dict[str, Any]) ->
     name, row = missed[0]
     if not covered["avoidable_usd"]:
         return f"The cache missed {sum(row['tokens'] for _, row in missed):,} tokens, at no known extra cost."
+    lost = covered["avoidable_usd"]
     return (
-        f"Cache misses cost {money(covered['avoidable_usd'])}, {percent(covered['avoidable_usd'] / covered['cost_usd'])} "
-        f"of the bill; the main cause is “{CAUSES[name].title.lower()}”, at {money(row['cost_usd'])}."
+        f"Cache misses cost {money(lost)}, {percent(lost / covered['cost_usd'])} of the bill; "
+        f"the main cause is “{CAUSES[name].title.lower()}”, at {money(row['cost_usd'])}."
     )
 
 

@@ -11,37 +11,40 @@ from costcore.pricing.costs import Costs
 class Symptom(NamedTuple):
     title: str
     amount: str  # SQL
-    share: float  # of a row's cost, above which the bucket counts as heavy
     usual_cause: str
     remedy: str
+
+    @property
+    def is_heavy(self) -> str:
+        return f"({self.amount}) * 2 > cost_usd"
+
+    @property
+    def heavy_amount(self) -> str:
+        return f"coalesce(sum({self.amount}) FILTER ({self.is_heavy}), 0)"
 
 
 SYMPTOMS = {
     "cache_write": Symptom(
         "Heavy cache writes",
         "cache_write_usd",
-        0.5,
-        "The start of the prompt keeps changing, or pauses outlast the cache: new chats, edited rules, switched models.",
+        "The start of the prompt keeps changing, or pauses outlast the cache: new chats, edited rules, new models.",
         "Keep rules, tools and the model fixed within a task, and put what changes last.",
     ),
     "fresh_input": Symptom(
         "Heavy fresh input",
         "fresh_input_usd",
-        0.6,
         "Large files or documents are sent anew, or caching is off.",
         "Send less context, and put what repeats first so that it is cached.",
     ),
     "output": Symptom(
         "Heavy output",
         "output_usd + reasoning_usd",
-        0.6,
         "Long answers, whole files rewritten, or a high reasoning effort.",
         "Ask for diffs or shorter answers, and lower the effort on simple steps.",
     ),
     "cache_read": Symptom(
         "Heavy cache reads",
         "cache_read_usd",
-        0.6,
         "The cache works, but a long history is read again on every step.",
         "Start a new chat for each task, or compact sooner.",
     ),
@@ -51,9 +54,8 @@ SYMPTOMS = {
 def symptoms(costs: Costs) -> list[dict[str, Any]]:
     """Each symptom that some rows show, with what its bucket cost in them; dearest first."""
     sums = ", ".join(
-        f"count(*) FILTER ({heavy}) AS {name}_rows, coalesce(sum({symptom.amount}) FILTER ({heavy}), 0) AS {name}_usd"
+        f"count(*) FILTER ({symptom.is_heavy}) AS {name}_rows, {symptom.heavy_amount} AS {name}_usd"
         for name, symptom in SYMPTOMS.items()
-        for heavy in [f"{symptom.amount} > {symptom.share}::DOUBLE * cost_usd"]
     )
     row = costs.row(f"SELECT {sums} FROM calls")
     found = [
@@ -72,10 +74,7 @@ def symptoms(costs: Costs) -> list[dict[str, Any]]:
 
 
 def symptoms_by_name(costs: Costs, dimension: str) -> pd.DataFrame:
-    sums = ", ".join(
-        f"coalesce(sum({symptom.amount}) FILTER ({symptom.amount} > {symptom.share}::DOUBLE * cost_usd), 0) AS {name}_usd"
-        for name, symptom in SYMPTOMS.items()
-    )
+    sums = ", ".join(f"{symptom.heavy_amount} AS {name}_usd" for name, symptom in SYMPTOMS.items())
     return costs.frame(f"""
         SELECT *, {" + ".join(f"{name}_usd" for name in SYMPTOMS)} AS spend_usd
         FROM (SELECT {dimension_sql(dimension)} AS name, {sums} FROM calls GROUP BY 1)
