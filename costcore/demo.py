@@ -24,7 +24,8 @@ from costcore.calls import NO_CACHE_WRITE, NO_REASONING, Call
 from costcore.ledger.filters import start_of_day
 from costcore.ledger.workspace import Workspace
 from costcore.money import UNITS_PER_DOLLAR
-from costcore.pricing.costs import Costs, PricedLedger
+from costcore.pricing.costs import Costs
+from costcore.pricing.priced_ledger import PricedLedger
 from costcore.pricing.prices import Prices
 
 FIRST_DAY, DAYS = date(2026, 10, 1), 83

@@ -17,7 +17,8 @@ from costcore.ledger.overlap_choices import Choice, OverlapChoices
 from costcore.ledger.sources import Source
 from costcore.ledger.workspace import Workspace
 from costcore.places import user_workspace
-from costcore.pricing.costs import Costs, PricedLedger
+from costcore.pricing.costs import Costs
+from costcore.pricing.priced_ledger import PricedLedger
 from costcore.pricing.prices import Prices
 from costcore.readers.files import find_files, with_mappings
 from costcore.readers.mapping import ColumnMapping

@@ -1,5 +1,6 @@
 """The few changes that would save the most, each measured by a replay. A healthy log has none."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -65,6 +66,11 @@ class _Suspect:
     own_usd: Decimal
     least_share: Decimal = MIN_SHARE_OF_OWN
 
+    @property
+    def name(self) -> str | None:
+        """Its feature, project or model."""
+        return self.replayed.scope[0][1]
+
 
 def findings(costs: Costs) -> Findings:
     covered = days_covered(costs)
@@ -72,20 +78,41 @@ def findings(costs: Costs) -> Findings:
         return Findings([], Decimal(0), 0)
     days, group = (covered[1] - covered[0]).days + 1, main_dimension(costs)
     least = costs.row("SELECT sum(cost_usd) AS cost_usd FROM calls")["cost_usd"] * MIN_SHARE_OF_ALL
-    found = []
-    for suspect in (*_group_suspects(costs, group, least), *_dear_small_stages(costs, group, least)):
-        saving = savings(costs, Scenario((suspect.replayed,)))
-        if (saved := saving["saved_usd"]) > max(least, suspect.own_usd * suspect.least_share):
-            evidence = (
-                f"Replaying {counted(saving['calls'], 'call')} with this change saves {money(saved)} over "
-                f"{counted(days, 'day')}, {percent(saved / suspect.own_usd)} of the {money(suspect.own_usd)} there."
-            )
-            monthly = saved * DAYS_A_MONTH / days
-            found.append(Finding(suspect.sentence, suspect.change, evidence, monthly, suspect.safe, suspect.replayed))
-    items = sorted(found, key=lambda finding: -finding.monthly_usd)[:MAX_FINDINGS]
-    items.sort(key=lambda finding: not finding.safe)
-    combined = savings(costs, Scenario(tuple(item.replayed for item in items)))["saved_usd"] if items else Decimal(0)
-    return Findings(items, combined * DAYS_A_MONTH / days, days)
+    suspects = [*_group_suspects(costs, group, least), *_dear_small_stages(costs, group, least)]
+    proven = [
+        (suspect, saving)
+        for suspect, saving in _replayed(costs, group, suspects)
+        if saving["saved_usd"] > max(least, suspect.own_usd * suspect.least_share)
+    ]
+    proven = sorted(proven, key=lambda pair: (-pair[1]["saved_usd"], pair[0].sentence))[:MAX_FINDINGS]
+    items = sorted((_finding(suspect, saving, days) for suspect, saving in proven), key=lambda item: not item.safe)
+    # Changes to different groups touch different calls, so only those that share a group need replaying together.
+    shared = Counter(suspect.name for suspect, _ in proven)
+    together = Scenario(tuple(suspect.replayed for suspect, _ in proven if shared[suspect.name] > 1))
+    parts = [saving for suspect, saving in proven if shared[suspect.name] == 1]
+    parts += savings(costs, together, group) if together.changes else []
+    return Findings(items, sum((part["saved_usd"] for part in parts), Decimal(0)) * DAYS_A_MONTH / days, days)
+
+
+def _replayed(costs: Costs, group: str, suspects: list[_Suspect]) -> Iterator[tuple[_Suspect, dict[str, Any]]]:
+    """One replay tries a change on every group that is suspected of needing it."""
+    rounds: defaultdict[object, dict[str | None, _Suspect]] = defaultdict(dict)
+    for suspect in suspects:
+        change = suspect.replayed
+        rounds[change.what, change.value, change.scope[1:]][suspect.name] = suspect
+    for by_name in rounds.values():
+        for saving in savings(costs, Scenario(tuple(suspect.replayed for suspect in by_name.values())), group):
+            yield by_name[saving["name"]], saving
+
+
+def _finding(suspect: _Suspect, saving: dict[str, Any], days: int) -> Finding:
+    saved = saving["saved_usd"]
+    evidence = (
+        f"Replaying {counted(saving['calls'], 'call')} with this change saves {money(saved)} over "
+        f"{counted(days, 'day')}, {percent(saved / suspect.own_usd)} of the {money(suspect.own_usd)} spent there."
+    )
+    monthly = saved * DAYS_A_MONTH / days
+    return Finding(suspect.sentence, suspect.change, evidence, monthly, suspect.safe, suspect.replayed)
 
 
 def _group_suspects(costs: Costs, group: str, least: Decimal) -> Iterator[_Suspect]:

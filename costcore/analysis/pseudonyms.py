@@ -44,6 +44,7 @@ def with_pseudonyms(
     `teams` are those of the mapping. A `budgeted` team or feature stays as it is, or its budget would find no spend.
     """
     kept, rows = sorted(set(keep)), costs.priced.ledger.entries
+    costs.priced.define_sources()
     with costs.priced.connection.cursor() as cursor:
         columns = (*_NAMED, *_PERSONAL, *_VOCABULARY, *_IDENTIFIERS, "tags")
         counts = ", ".join(f'count("{name}")' for name in columns)

@@ -7,7 +7,7 @@ import pandas as pd
 from costcore.analysis.dimensions import OTHERS, folded
 from costcore.analysis.totals import Totals, breakdown
 from costcore.calls import BUCKETS, SLICES
-from costcore.ledger.columns import PERIODS, dimension_label, period_start_sql
+from costcore.ledger.columns import PERIODS, dimension_label, dimension_sql, period_start_sql
 from costcore.ledger.sql import literal
 from costcore.money import money
 from costcore.pricing.costs import Costs
@@ -55,14 +55,19 @@ def tokens_and_dollars(total: Totals) -> pd.DataFrame:
 
 def ranked(costs: Costs, dimension: str, count: int) -> pd.DataFrame:
     """The dearest values of a dimension by slice, then one row for all the others, so that it adds up to the total."""
-    order = "name" if dimension in PERIODS else "spend_usd DESC, name"
+    order = "name" if dimension in PERIODS else "min(place)"
     return costs.frame(f"""
-        SELECT {folded(costs, dimension, count)} AS name, sum(is_call::INTEGER) AS calls, {_SLICE_SUMS},
-            sum(tokens) AS tokens, sum(is_unpriced::INTEGER) AS unpriced_calls,
-            sum(cache_read) / nullif(sum(prompt), 0) AS cache_share,
+        WITH every AS (
+            SELECT {dimension_sql(dimension)} AS value, sum(is_call::INTEGER) AS calls, {_SLICE_SUMS},
+                sum(is_unpriced::INTEGER) AS unpriced_calls, sum(cache_read) AS read, sum(prompt) AS input
+            FROM calls GROUP BY 1),
+        placed AS (
+            SELECT *, row_number() OVER (ORDER BY spend_usd DESC, value) AS place, count(*) OVER () AS places FROM every)
+        SELECT if(place <= {count} OR places <= {count + 1}, value::VARCHAR, {literal(OTHERS)}) AS name,
+            sum(calls) AS calls, {_SLICE_SUMS}, sum(unpriced_calls) AS unpriced_calls,
+            sum(read) / nullif(sum(input), 0) AS cache_share,
             sum(spend_usd) / nullif(sum(sum(spend_usd)) OVER (), 0) AS spend_share
-        FROM calls GROUP BY 1
-        ORDER BY name IS NOT DISTINCT FROM {literal(OTHERS)}, {order}""")
+        FROM placed GROUP BY 1 ORDER BY name IS NOT DISTINCT FROM {literal(OTHERS)}, {order}""")
 
 
 def crossed(costs: Costs, rows: str, columns: str, row_count: int, column_count: int) -> pd.DataFrame:

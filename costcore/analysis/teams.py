@@ -6,7 +6,8 @@ from hashlib import blake2b
 import msgspec
 
 from costcore.ledger.sql import create_table
-from costcore.pricing.costs import Costs, PricedLedger
+from costcore.pricing.costs import Costs
+from costcore.pricing.priced_ledger import PricedLedger
 
 
 class Teams(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):

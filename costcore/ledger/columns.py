@@ -1,5 +1,7 @@
 """The ledger's columns, which are the fields of a Call, and the dimensions that people group by."""
 
+import re
+
 import msgspec
 
 from costcore.calls import Call
@@ -83,3 +85,9 @@ def dimension_label(name: str) -> str:
 def period_start_sql(period: str) -> str:
     """The first moment of an hour, day, week or month, for a time axis."""
     return "date_trunc('month', day)::DATE" if period == "month" else PERIODS[period]
+
+
+def columns_behind(dimension: str) -> list[str]:
+    """The columns that a dimension's SQL reads."""
+    words = re.findall(r"\w+", dimension_sql(dimension).partition("[")[0])
+    return [word for word in words if word in TYPES or word in ("maker", "day", "local_time")]

@@ -12,7 +12,7 @@ from costcore.ledger import loading
 from costcore.ledger.columns import LOGGED_DIMENSIONS, TYPES, with_default
 from costcore.ledger.overlap_choices import Overlap
 from costcore.ledger.sources import Source, problems_of
-from costcore.ledger.sql import Connection, connect, create_table, file_name, parquet
+from costcore.ledger.sql import Connection, connect, create_table, file_name, parquet, write_parquet
 from costcore.readers.files import File
 from costcore.readers.reader import Reading
 from costcore.readers.saved_ledger import FORMAT_KEY, LEDGER_FORMAT
@@ -105,7 +105,7 @@ def read_ledger(files: list[File], progress: Progress | None = None, only: Colle
         connection.execute(f"CREATE TABLE stored AS {rows}")
         source, entry = "stored", "rowid AS entry"
     else:
-        connection.execute(f"COPY ({rows}) TO {file_name(folder / 'stored.parquet')}")
+        write_parquet(connection, rows, folder / "stored.parquet")
         source, entry = parquet([folder / "stored.parquet"]), "file_row_number AS entry"
     for path in spool.paths:
         path.unlink()
@@ -114,7 +114,7 @@ def read_ledger(files: list[File], progress: Progress | None = None, only: Colle
     return Ledger(connection, sources, "entries", "copies" if found else None, scratch)
 
 
-def ledger_of_calls(calls: Iterable[Call], connection: Connection | None = None) -> Ledger:
+def ledger_of_calls(calls: Iterable[Call], connection: "Connection | None" = None) -> Ledger:
     """A ledger of calls made in code, taken as they are. One with no time is dated now, and marked."""
     connection = connection or connect()
     create_table(connection, "given", TYPES, list(calls))

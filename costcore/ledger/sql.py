@@ -2,26 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import msgspec
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection as Connection
-else:
-    Connection = object  # DuckDB takes a tenth of a second to import, which workers can spend reading
+    import duckdb
 
-__all__ = [
-    "Connection",
-    "adding",
-    "connect",
-    "create_table",
-    "file_list",
-    "file_name",
-    "literal",
-    "parquet",
-    "replacing",
-]
+# Only named here: DuckDB takes a tenth of a second to import, which workers can spend reading.
+Connection: TypeAlias = "duckdb.DuckDBPyConnection"
 
 MEMORY_LIMIT = "900MB"
 
@@ -30,7 +19,7 @@ def connect(scratch: Path | str = "") -> Connection:
     """An in-memory database that spills to `scratch` and never fetches an extension."""
     import duckdb
 
-    return duckdb.connect(
+    connection = duckdb.connect(
         config={
             "memory_limit": MEMORY_LIMIT,
             "temp_directory": str(scratch),
@@ -39,6 +28,9 @@ def connect(scratch: Path | str = "") -> Connection:
             "python_enable_replacements": False,
         }
     )
+    # In a notebook or `python -c`, DuckDB would draw its own bar on standard output.
+    connection.execute("SET enable_progress_bar = false; SET GLOBAL parquet_metadata_cache = true")
+    return connection
 
 
 def literal(text: object) -> str:
@@ -59,6 +51,12 @@ def file_list(paths: Iterable[Path]) -> str:
 
 def parquet(paths: Iterable[Path]) -> str:
     return f"read_parquet({file_list(paths)}, hive_partitioning = false)"
+
+
+def write_parquet(connection: Connection, query: str, path: Path) -> int:
+    """Returns the number of rows. Dictionaries and Bloom filters for ids would take a third of the time."""
+    options = "FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 4096"
+    return int(connection.execute(f"COPY ({query}) TO {file_name(path)} ({options})").fetchall()[0][0])
 
 
 def create_table(connection: Connection, name: str, columns: Mapping[str, str], records: object) -> None:

@@ -20,7 +20,7 @@ from costcore.ledger import loading
 from costcore.ledger.columns import TYPES
 from costcore.ledger.ledger import Ledger, now, scratch_folder, stored_entries
 from costcore.ledger.sources import Source
-from costcore.ledger.sql import Connection, connect, file_name, parquet
+from costcore.ledger.sql import Connection, connect, parquet, write_parquet
 from costcore.readers.files import File, upload, with_mappings
 from costcore.readers.mapping import Mappings, mapping_for
 from costcore.readers.reader import Reading
@@ -202,7 +202,7 @@ class Workspace:
     def _write_part(self, connection: Connection, query: str) -> str | None:
         """The new file's name; None where the query has no rows."""
         path = self._parts / f"costcore-{os.urandom(8).hex()}.parquet"
-        if connection.execute(f"COPY ({query}) TO {file_name(path)}").fetchall()[0][0]:
+        if write_parquet(connection, query, path):
             _flush(path)
             return path.name
         path.unlink()

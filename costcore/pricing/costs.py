@@ -2,124 +2,20 @@
 
 from __future__ import annotations
 
-import os
-import shutil
-import time
-from collections import OrderedDict
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import date
-from functools import cache, cached_property
-from hashlib import blake2b
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from threading import RLock
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from costcore.calls import Call
-from costcore.ledger.filters import Filters, noon_of, offset_sql
-from costcore.ledger.ledger import Ledger, ledger_of_calls, scratch_folder
-from costcore.ledger.sql import Connection, create_table, file_name, parquet
+from costcore.ledger.filters import Filters, offset_sql
+from costcore.ledger.ledger import ledger_of_calls
 from costcore.money import to_dollars
+from costcore.pricing.priced_ledger import PricedLedger, digest
 from costcore.pricing.prices import Prices
-from costcore.pricing.query import RateTable
 
 if TYPE_CHECKING:
     import pandas as pd
-
-T = TypeVar("T")
-
-_ANSWERS_KEPT = 256
-_MAX_ROWS_KEPT = 20_000
-_SECONDS_KEPT_FOR_READERS = 600
-
-
-class PricedLedger:
-    """A ledger with its prices. It never changes, so it remembers the answers to recent queries.
-
-    With a `cache` folder the priced rows are written there once, and every later query, in any process, reads them.
-    """
-
-    def __init__(self, ledger: Ledger, prices: Prices, as_of: date | None = None, cache: Path | None = None) -> None:
-        self.ledger, self.prices, self.as_of = ledger, prices, as_of
-        self.connection: Connection = ledger.connection
-        self.rates = RateTable.for_calls(self.connection, prices, ledger.entries)
-        self._answers: OrderedDict[object, Any] = OrderedDict()
-        self._lock = RLock()
-        self._folder = (
-            cache and cache / f"costcore-{_digest(self.rates.price(self._dated(ledger.counted)), _release())}"
-        )
-        if self._folder:
-            _delete_stale(self._folder)
-            usage = self.store("usage", self._priced_usage, lasting=True)
-        else:
-            usage = f"({self._priced_usage()})"
-        names = [
-            {"number": source.number, "name": source.name, "format": source.reading.format} for source in ledger.sources
-        ]
-        self.usage = f"usage_{_digest(usage)}"
-        with self.connection.cursor() as cursor:
-            create_table(cursor, "sources", {"number": "BIGINT", "name": "VARCHAR", "format": "VARCHAR"}, names)
-            cursor.execute(f"""
-                CREATE OR REPLACE MACRO source_name(wanted) AS (SELECT name FROM sources WHERE number = wanted);
-                CREATE OR REPLACE MACRO source_format(wanted) AS (SELECT format FROM sources WHERE number = wanted);
-                CREATE OR REPLACE VIEW {self.usage} AS FROM {usage};
-                CREATE OR REPLACE VIEW {self.usage}_others AS
-                    FROM {self._dated(ledger.counted)} WHERE kind IN ('bill', 'result')""")
-
-    @cached_property
-    def span(self) -> tuple[int, int]:
-        """The first and last time in the ledger, in microseconds."""
-        query = f"SELECT coalesce(min(time), 0), coalesce(max(time), 0) FROM {self._dated(self.ledger.entries)}"
-        first, last = self.fetch(query)[1][0]
-        return first, last
-
-    @cached_property
-    def _scratch(self) -> TemporaryDirectory[str]:
-        return scratch_folder()
-
-    def fetch(self, query: str) -> tuple[list[str], list[tuple[Any, ...]]]:
-        def run() -> tuple[list[str], list[tuple[Any, ...]]]:
-            with self.connection.cursor() as cursor:
-                cursor.execute(query)
-                return [column[0] for column in cursor.description], cursor.fetchall()
-
-        answer = self.remember(query, run)
-        if len(answer[1]) > _MAX_ROWS_KEPT:
-            self._answers.pop(query, None)
-        return answer
-
-    def remember(self, key: object, compute: Callable[[], T]) -> T:
-        with self._lock:
-            if key in self._answers:
-                self._answers.move_to_end(key)
-                remembered: T = self._answers[key]
-                return remembered
-        answer = compute()
-        with self._lock:
-            self._answers[key] = answer
-            while len(self._answers) > _ANSWERS_KEPT:
-                self._answers.popitem(last=False)
-        return answer
-
-    def store(self, name: str, query: Callable[[], str], lasting: bool = False) -> str:
-        """Write a query's rows to a file once, and return a relation for them. A `lasting` one goes in the cache."""
-        path = (self._folder if lasting and self._folder else Path(self._scratch.name)) / f"{name}.parquet"
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_suffix(f".{os.urandom(8).hex()}")
-            with self.connection.cursor() as cursor:
-                cursor.execute(f"COPY ({query()}) TO {file_name(draft)} (FORMAT parquet)")
-            draft.replace(path)
-        return parquet([path])
-
-    def _dated(self, calls: str) -> str:
-        if self.as_of is None:
-            return calls
-        return f"(SELECT * REPLACE (if(undated, {noon_of(self.as_of)}, time) AS time) FROM {calls})"
-
-    def _priced_usage(self) -> str:
-        return self.rates.price(f"(FROM {self._dated(self.ledger.threaded)} WHERE kind IN ('call', 'sum'))")
 
 
 @dataclass(frozen=True)
@@ -163,7 +59,7 @@ class Costs:
 
     def sql(self, query: str) -> str:
         """The query with the relations above defined."""
-        usage, others = self.priced.usage, self._local(f"{self.priced.usage}_others")
+        usage, others = self.priced.usage, self._local(self.priced.others)
         relations = {
             "calls": self.over(usage),
             "ledger": f"FROM {self._local(usage)}",
@@ -173,6 +69,8 @@ class Costs:
         }
         defined = ", ".join(f"{name} AS NOT MATERIALIZED ({rows})" for name, rows in relations.items() if name in query)
         query = query.strip()
+        if re.search(r"source_(name|format)\(", defined + query):
+            self.priced.define_sources()
         if not defined:
             return query
         return f"WITH {defined}, {query[4:]}" if query[:4].upper() == "WITH" else f"WITH {defined} {query}"
@@ -202,7 +100,7 @@ class Costs:
         Cast sums to BIGINT in it: Parquet would store DuckDB's wider integers as floats.
         """
         query = self.sql(query)
-        return self.priced.store(_digest(query), lambda: query, lasting)
+        return self.priced.store(digest(query), lambda: query, lasting)
 
     def _local(self, relation: str) -> str:
         for column, expression, joins in self.replacements:
@@ -218,23 +116,3 @@ class Costs:
 def costs_of_calls(calls: Iterable[Call], prices: Prices | None = None) -> Costs:
     """Price calls that were made in code."""
     return Costs(PricedLedger(ledger_of_calls(calls), prices or Prices()))
-
-
-@cache
-def _release() -> str:
-    """Changes with costcore's code, so that nothing derived by another version is taken from a cache."""
-    return str(max(path.stat().st_mtime_ns for path in Path(__file__).parents[1].rglob("*.py")))
-
-
-def _digest(*texts: str) -> str:
-    return blake2b("".join(texts).encode(), digest_size=10).hexdigest()
-
-
-def _delete_stale(current: Path) -> None:
-    """Keep the newest other folder, and any that another process has used lately."""
-    if current.exists():
-        current.touch()
-    others = sorted((path.stat().st_mtime, path) for path in current.parent.glob("costcore-*") if path != current)
-    for place, (used, path) in enumerate(reversed(others)):
-        if place >= 3 or time.time() - used > _SECONDS_KEPT_FOR_READERS:
-            shutil.rmtree(path, ignore_errors=True)

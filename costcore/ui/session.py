@@ -9,7 +9,8 @@ from costcore.ledger.ledger import scratch_folder
 from costcore.ledger.workspace import Workspace
 from costcore.opening import counted_once, named, prices_of
 from costcore.places import user_workspace
-from costcore.pricing.costs import Costs, PricedLedger
+from costcore.pricing.costs import Costs
+from costcore.pricing.priced_ledger import PricedLedger
 from costcore.pricing.prices import Prices
 from costcore.readers.files import File
 from costcore.ui.access import Role, role

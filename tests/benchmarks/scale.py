@@ -11,7 +11,8 @@ from costcore.analysis import shares, spread
 from costcore.analysis.totals import totals
 from costcore.ledger.sql import connect, file_name, parquet
 from costcore.ledger.workspace import Workspace
-from costcore.pricing.costs import Costs, PricedLedger
+from costcore.pricing.costs import Costs
+from costcore.pricing.priced_ledger import PricedLedger
 from costcore.pricing.prices import Prices
 from tests.benchmarks.dashboard import imported, page_times, slowest
 from tests.benchmarks.timing import run, verdict

@@ -7,6 +7,7 @@ from typing import Any
 from costcore.analysis.cache.diagnosis import CONTEXT, RULES, diagnosed
 from costcore.analysis.replay.replay import priced_again
 from costcore.analysis.replay.scenario import Scenario
+from costcore.ledger.columns import columns_behind
 from costcore.pricing.books import FOREVER, LIFETIME_SECONDS
 from costcore.pricing.costs import Costs
 from costcore.pricing.prices import Prices
@@ -38,7 +39,11 @@ def rank_models(costs: Costs, scenario: Scenario) -> tuple[list[dict[str, Any]],
     models = current_models(prices)
     scenario = replace(scenario, changes=tuple(change for change in scenario.changes if change.what != "model"))
     single = costs.row("SELECT count(*) AS rows FROM calls")["rows"] <= MAX_SINGLE_CALLS
-    calls = f"(SELECT *, 1 AS weight FROM {diagnosed(costs)})" if single else _averages(costs, scenario, prices, models)
+    calls = (
+        f"(SELECT *, 1 AS weight, 0 AS paid_usd FROM {diagnosed(costs)})"
+        if single
+        else _averages(costs, scenario, prices, models)
+    )
     ranks: dict[str, dict[str, Any]] = {}
     for batch, share in ((False, 1 - scenario.batch_share), (True, scenario.batch_share)):
         if share:
@@ -75,10 +80,10 @@ def _averages(costs: Costs, scenario: Scenario, prices: Prices, models: list[str
     ]
     if scenario.has("compact_at"):
         bands.append("prompt // 4000, previous_prompt // 4000")
-    scopes = {name.partition(".")[0] for change in scenario.changes for name, _ in change.scope}
+    scopes = {column for change in scenario.changes for name, _ in change.scope for column in columns_behind(name)}
     others = {*PRICING_INPUTS, *RULES, *CONTEXT, "outcome", "retry_reason", *scopes} - {*_AVERAGED, *_ALIKE}
     return f"""(
-        SELECT *, fresh_input + cache_read + cache_write AS prompt FROM (
+        SELECT *, fresh_input + cache_read + cache_write AS prompt, 0 AS paid_usd FROM (
             SELECT count(*) AS weight, {", ".join(_ALIKE)},
                 {", ".join(f"round(avg({name}))::BIGINT AS {name}" for name in _AVERAGED)},
                 {", ".join(f'first("{name}") AS "{name}"' for name in sorted(others))}
@@ -86,4 +91,6 @@ def _averages(costs: Costs, scenario: Scenario, prices: Prices, models: list[str
 
 
 def _band(value: str, cuts: set[int]) -> str:
-    return " + ".join(f"({value} > {cut})::INTEGER" for cut in sorted(cuts)) or "(time IS NULL)"
+    """The place of a value among the cuts. Most values are small, so most rows stop at an early branch."""
+    branches = " ".join(f"WHEN {value} <= {cut} THEN {place}" for place, cut in enumerate(sorted(cuts)))
+    return f"CASE WHEN {value} IS NULL THEN -1 {branches} END"

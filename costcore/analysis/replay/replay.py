@@ -11,6 +11,7 @@ from costcore.analysis.replay.rewrite import affected_sql, rewritten, targets_sq
 from costcore.analysis.replay.scenario import Scenario
 from costcore.calls import BUCKETS, SLICES
 from costcore.errors import CostcoreError
+from costcore.ledger.columns import dimension_sql
 from costcore.money import money
 from costcore.pricing.costs import Costs
 from costcore.pricing.prices import Prices
@@ -98,11 +99,14 @@ def replay(costs: Costs, scenario: Scenario, by: str = "model") -> Replay:
     )
 
 
-def savings(costs: Costs, scenario: Scenario) -> dict[str, Any]:
-    """How many priced `calls` the scenario's changes touch, and `saved_usd`."""
-    touched = f"(SELECT 1 AS one, * FROM {diagnosed(costs)} WHERE rate_line >= 0 AND ({affected_sql(scenario)}))"
-    after = f"SELECT coalesce(sum(cost_usd), 0) FROM ({priced_again(costs, scenario, touched, ['one'])})"
-    return costs.row(f"SELECT count(*) AS calls, coalesce(sum(cost_usd), 0) - ({after}) AS saved_usd FROM {touched}")
+def savings(costs: Costs, scenario: Scenario, by: str = "model") -> list[dict[str, Any]]:
+    """For each `name` of a dimension: how many priced `calls` the changes touch, and `saved_usd`."""
+    touched = f"""(
+        SELECT {dimension_sql(by)} AS name, cost_usd AS paid_usd, * FROM {diagnosed(costs)}
+        WHERE rate_line >= 0 AND ({affected_sql(scenario)}))"""
+    return costs.rows(f"""
+        SELECT name, count(*) FILTER (step = 0) AS calls, sum(paid_usd - cost_usd) AS saved_usd
+        FROM ({priced_again(costs, scenario, touched, ["name", "paid_usd"])}) GROUP BY name""")
 
 
 def priced_again(
@@ -120,7 +124,7 @@ def _run(
     costs: Costs, scenario: Scenario, name: str, before: dict[Any, Amounts], batch: bool
 ) -> tuple[dict[Any, Amounts], dict[str, int]]:
     affected = "true" if batch else affected_sql(scenario)
-    touched = f"(SELECT {name} AS name, is_unpriced AS was_unpriced, * FROM {diagnosed(costs)} WHERE {affected})"
+    touched = f"(SELECT {name} AS name, is_unpriced AS was_unpriced, cost_usd AS paid_usd, * FROM {diagnosed(costs)} WHERE {affected})"
     old = before if affected == "true" else _sums(costs, touched)
     new = costs.rows(f"""
         SELECT name, {_SUMS}, count(*) FILTER (too_long AND is_call) AS too_long_calls,

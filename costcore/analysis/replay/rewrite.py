@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from costcore.analysis.cache.diagnosis import RULES
+from costcore.analysis.cache.diagnosis import CONTEXT, RULES
 from costcore.analysis.replay.recache import BROKEN, recached
 from costcore.analysis.replay.scenario import SUMMARY_TOKENS, Scenario, What
+from costcore.calls import BUCKETS
+from costcore.ledger.columns import columns_behind
 from costcore.ledger.filters import noon_of
 from costcore.ledger.sql import adding, literal, replacing
 from costcore.pricing.query import PRICING_INPUTS
 
 _PROMPT = "(fresh_input + cache_read + cache_write)"
+_INPUTS = (*PRICING_INPUTS, *RULES, *CONTEXT, "prompt", "attempt", "outcome", "retry_reason", "paid_usd")
 _SCALED: tuple[What, ...] = ("output", "reasoning")
 _RETRY = "coalesce(attempt > 1, outcome = 'failed' OR retry_reason IS NOT NULL, false)"
 
@@ -39,10 +42,19 @@ def affected_sql(scenario: Scenario) -> str:
 
 
 def rewritten(calls: str, scenario: Scenario, targets: str | None, keep: Sequence[str], batch: bool = False) -> str:
-    """`calls` are diagnosed ones. `targets` has the rules of each `target` model; `keep` names columns to carry."""
-    rows = _retargeted(calls, scenario, targets)
+    """`calls` are diagnosed, with `paid_usd`. `targets` has each `target` model's rules; `keep` is carried along."""
+    # DuckDB's time to plan a query grows with the columns that pass through each step.
+    scopes = (name for change in scenario.changes for name, _ in change.scope)
+    needed = dict.fromkeys((*_INPUTS, *(column for name in scopes for column in columns_behind(name)), *keep))
+    needed.pop("target", None)
+    listed = ", ".join(f'"{name}"' for name in needed)
+    rows = _retargeted(f"(SELECT {listed} FROM {calls})", scenario, targets)
     if targets or scenario.has("lifetime", "repair", "caching"):
         rows = recached(rows, scenario)
+    if scenario.has("no_retries"):
+        dropped = f"{scenario.setting_sql('no_retries', 'false')} AND {_RETRY}"
+        counts = (*BUCKETS, "prompt", "web_searches", "file_searches")
+        rows = replacing(rows, **{count: f"if({dropped}, 0, {count})" for count in counts})
     if scenario.has("compact_at"):
         rows = _compacted(rows, scenario)
     if scenario.has("cap"):
@@ -72,8 +84,7 @@ def rewritten(calls: str, scenario: Scenario, targets: str | None, keep: Sequenc
         final["time"] = f"{noon_of(scenario.prices_on)}::BIGINT"
     columns = ", ".join(f"{final.get(name, name)} AS {name}" for name in PRICING_INPUTS)
     too_long = f"coalesce(moved AND kind = 'call' AND {_PROMPT} > to_longest_prompt, false)"
-    kept = f"NOT ({scenario.setting_sql('no_retries', 'false')} AND {_RETRY})" if scenario.has("no_retries") else "true"
-    return f"(SELECT {', '.join(keep)}, {too_long} AS too_long, {columns} FROM {rows} WHERE {kept})"
+    return f"(SELECT {', '.join(keep)}, {too_long} AS too_long, {columns} FROM {rows})"
 
 
 def targets_sql(rules: dict[str, dict[str, Any]]) -> str:
@@ -126,7 +137,7 @@ def _compacted(rows: str, scenario: Scenario) -> str:
         fresh_input=f"if(summary, if(was_hit, 0, summarised), {_PROMPT} - still_read - written)",
         output=f"if(summary, {SUMMARY_TOKENS}, output)",
         **{part: f"if(compacts AND {part} > 0, written, {part})" for part in ("write_1h", "write_12h")},
-        **{count: f"if(summary, 0, {count})" for count in ("reasoning", "web_searches", "file_searches")},
+        **{count: f"if(summary, 0, {count})" for count in ("reasoning", "web_searches", "file_searches", "paid_usd")},
     )
 
 
