@@ -1,3 +1,3 @@
-from costcore.cli import main
+from costcore.cli import run
 
-main(prog_name="costcore")
+run()

@@ -62,7 +62,7 @@ def parse_yaml(text: str | bytes, file: str, *, trusted: bool = False) -> Any:
         where = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise CostcoreError(f"{file}{where}: {error.problem}") from None
     except (yaml.YAMLError, ValueError):
-        raise CostcoreError(f"{file}: not YAML text") from None
+        raise CostcoreError(f"{file}: not YAML text; save it as UTF-8") from None
 
 
 def to_record(values: Any, kind: type[T], where: str) -> T:

@@ -43,8 +43,8 @@ elif by_name.open:
         by = st.selectbox("By", present, present.index(main_dimension(costs)), dimension_label, width=240)
         frame = losses.by_name(costs, by)
         page.chart(f"Loss by {dimension_label(by).lower()} and cause", cache_losses.loss_by_name(frame.head(12)))
-        for row in frame[frame["saved_usd"] < 0].head(3).to_dict("records"):
-            st.warning(page.plain(losses.backfire_in_words(row, by)), icon=":material/warning:")
+        for loser in frame[frame["saved_usd"] < 0].head(3).to_dict("records"):
+            st.warning(page.plain(losses.backfire_in_words(loser, by)), icon=":material/warning:")
         headings = {"name": dimension_label(by), "cost_usd": "Cost", "avoidable_usd": "Lost to misses"}
         headings |= {
             "saved_usd": "Saved by caching",

@@ -1,5 +1,7 @@
 """Calls one by one."""
 
+from typing import Any
+
 import pandas as pd
 import pyarrow as pa
 
@@ -35,7 +37,7 @@ def all_calls(costs: Costs) -> pd.DataFrame:
         FROM calls LEFT JOIN (SELECT rate_line, book, version, description FROM rates) USING (rate_line)
         ORDER BY calls.time, id, step"""
     with costs.priced.connection.cursor() as cursor:
-        table = cursor.execute(costs.sql(query)).to_arrow_table()
+        table: Any = cursor.execute(costs.sql(query)).to_arrow_table()
     frame: pd.DataFrame = table.to_pandas(
         types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_decimal(kind) or pa.types.is_map(kind) else None
     )

@@ -1,5 +1,6 @@
 """The `costcore` command. Each subcommand is a module with a `command`, imported only when it runs."""
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -36,3 +37,12 @@ def main() -> None:
 
     With no command, `costcore [PATH...]` opens the dashboard.
     """
+
+
+def run() -> None:
+    """The program. Most of what it allocates is modules, which the collector would scan at start and again at exit."""
+    gc.set_threshold(100_000, 50, 100)
+    try:
+        main(prog_name="costcore")
+    finally:
+        gc.freeze()

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from costcore.ledger.columns import DEFAULTS, TYPES, with_default
 from costcore.ledger.sources import Source
 from costcore.ledger.sql import Connection, create_table, file_list
+from costcore.readers.spool import MAX_ROW_BYTES
 from costcore.readers.workers import Spool
 
 # The best copy of a call comes first. Only content decides, so the order of imports cannot change a total.
@@ -40,7 +41,7 @@ def spooled_rows(
     rows = f"""
         SELECT {selected}
         FROM read_json({file_list(spool.paths)}, format = 'newline_delimited', columns = {{{types}}},
-            hive_partitioning = false)
+            hive_partitioning = false, maximum_object_size = {MAX_ROW_BYTES})
         JOIN pieces ON coalesce(source, 0) = piece"""
     if not spool.has_content_ids:
         return rows

@@ -69,7 +69,7 @@ def _add_keys(keys: Keys, values: object, full: type[msgspec.Struct], depth: int
 def _lean(full: type[msgspec.Struct], keys: Keys) -> type[msgspec.Struct]:
     known = _fields(full)
     fields: list[tuple[str, Any, None]] = []
-    ignored = {}
+    ignored: dict[str, str] = {}
     for key, inner in keys.items():
         if key not in known:
             if key.isprintable() and not {'"', "\\"} & set(key):  # msgspec takes no other name

@@ -13,6 +13,7 @@ from typing import IO
 
 import msgspec
 
+from costcore.calls import Call
 from costcore.errors import UnreadableFile
 from costcore.readers.detect import JsonPlan, read_document, read_json
 from costcore.readers.files import Document, File, documents, slice_of
@@ -20,6 +21,7 @@ from costcore.readers.formats import JSON_FORMATS
 from costcore.readers.reader import Batches, Reading
 
 PIECES_PER_TASK = 2**24
+MAX_ROW_BYTES = 2**20
 
 
 class Stretch(msgspec.Struct, frozen=True):
@@ -114,9 +116,23 @@ def _write(batches: Batches, piece: Piece, spool: IO[bytes]) -> None:
     for reader, calls in batches:
         for call in calls:
             call.source = number
-        spool.write(encode(calls))
+        rows = encode(calls)
+        if len(rows) > MAX_ROW_BYTES:
+            calls = _within_limit(calls, piece.reading)
+            rows = encode(calls)
+        spool.write(rows)
         piece.reading.kept += len(calls)
         piece.lines, piece.has_content_ids = reader.line, reader.has_content_ids
+
+
+def _within_limit(calls: list[Call], reading: Reading) -> list[Call]:
+    fitting = []
+    for call in calls:
+        if len(msgspec.json.encode(call)) < MAX_ROW_BYTES:
+            fitting.append(call)
+        else:
+            reading.add_problem(call.line, f"its id and names are longer than {MAX_ROW_BYTES // 2**20} MB")
+    return fitting
 
 
 def send(stream: IO[bytes], message: object) -> None:

@@ -51,7 +51,7 @@ def drill_down(costs: Costs, present: list[str]) -> None:
 def _one_call(costs: Costs, call: dict[Any, Any]) -> None:
     parts = arithmetic(costs.filtered(where=()).meeting(f"id = {literal(call['id'])}"))
     amounts = parts["amount_usd"].dropna()
-    cost = f"cost {exact_money(sum(amounts))}" if len(amounts) else "has no known cost"
+    cost = f"cost {exact_money(amounts.sum())}" if len(amounts) else "has no known cost"
     model = call["model"] if isinstance(call["model"], str) else "an unnamed model"
     st.subheader(page.plain(f"This call to {model} {cost}"), anchor=False)
     when = "It has no date of its own" if call["undated"] else f"Made {call['local_time']:%Y-%m-%d %H:%M:%S}"
@@ -61,8 +61,8 @@ def _one_call(costs: Costs, call: dict[Any, Any]) -> None:
 
 def arithmetic_table(parts: pd.DataFrame) -> None:
     shown = parts.assign(
-        rate=[None if rate is None else exact(rate) for rate in parts["rate"]],
-        amount=[None if amount is None else exact_money(amount) for amount in parts["amount_usd"]],
+        rate=parts["rate"].map(exact, na_action="ignore"),
+        amount=parts["amount_usd"].map(exact_money, na_action="ignore"),
     )
     headings = {name.removesuffix("_usd"): heading for name, heading in HEADINGS.items()}
     page.table(shown, headings, "arithmetic", lambda: parts)

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from costcore.places import BUNDLED
 from costcore.ui import access, page, session
 from costcore.ui.local_folders import keep_up_to_date
 
@@ -45,7 +44,6 @@ def render() -> None:
         group: [
             st.Page(page.path(name), title=title, icon=f":material/{icon}:", default=name == "overview")
             for name, (title, icon) in pages.items()
-            if (BUNDLED / "pages" / f"{name}.py").exists()
         ]
         for group, pages in MENU.items()
     }

@@ -67,7 +67,8 @@ def warm_workspace(folder, runs):
     """the Claude Code logs again with a workspace, after one call is added to one file"""
     home, workspace = folder / "claude", folder / "warm-workspace"
     expected = inputs.claude_code(home, GIGABYTE, FILES)
-    shutil.rmtree(workspace, ignore_errors=True)
+    for stored in (workspace, home / ".config", home / ".cache"):
+        shutil.rmtree(stored, ignore_errors=True)
     changing = min(home.glob(".claude/projects/*/*.jsonl"))
     size, writer = changing.stat().st_size, inputs.Writer(Random().random())
 

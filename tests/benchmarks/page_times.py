@@ -5,6 +5,7 @@ change is to a value that has not been asked for before.
 """
 
 import json
+import os
 import sys
 import time
 from datetime import timedelta
@@ -12,6 +13,12 @@ from statistics import median
 
 import streamlit as st
 
+from costcore.analysis.cache.diagnosis import diagnosed
+from costcore.analysis.review.work import tasks_of
+from costcore.ledger.workspace import Workspace
+from costcore.pricing.costs import Costs
+from costcore.pricing.priced_ledger import PricedLedger
+from costcore.pricing.prices import Prices
 from tests.support import open_page
 
 USAGE_VIEWS = {
@@ -40,12 +47,18 @@ def sent_bytes(app):
 
 
 def usage_pages(runs):
+    workspace = os.environ.pop("COSTCORE_WORKSPACE")
     for name in USAGE_VIEWS:
         open_page(name, demo=True)  # imports are not a page's time
-    results = {}
-    start = time.perf_counter()
-    open_page("overview")
-    results["preparing after an import"] = {"first": time.perf_counter() - start}
+    os.environ["COSTCORE_WORKSPACE"] = workspace
+    results, stored, start = {}, Workspace(workspace), time.perf_counter()
+    costs = Costs(PricedLedger(stored.ledger(), Prices(), cache=stored.cache_folder))
+    results["once an import: pricing"] = {"first": time.perf_counter() - start}
+    for name, prepare in {"following conversations": diagnosed, "grouping requests": tasks_of}.items():
+        start = time.perf_counter()
+        prepare(costs)
+        results[f"once an import: {name}"] = {"first": time.perf_counter() - start}
+    costs.priced.connection.close()
     for name, (key, tabs) in USAGE_VIEWS.items():
         for tab in tabs or [tab.label for tab in open_page(name).tabs]:
             state = {key: tab} if key else {}

@@ -4,12 +4,20 @@ import json
 import os
 import subprocess
 import sys
-import time
 from statistics import median
-from tempfile import TemporaryFile
 from typing import NamedTuple
 
 COSTCORE = [sys.executable, "-m", "costcore"]
+
+
+# A child's peak memory starts at its parent's, so a small process stands between.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", time.perf_counter() - start, usage.ru_maxrss, file=sys.stderr)
+sys.exit(bool(status))
+"""
 
 
 class Run(NamedTuple):
@@ -22,14 +30,11 @@ def run(command, **variables):
     """The command's output is JSON."""
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     environment.pop("COSTCORE_WORKSPACE", None)
-    with TemporaryFile() as output, TemporaryFile() as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors, env=environment | variables)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - start, status
-        output.seek(0), errors.seek(0)
-        assert status == 0, errors.read().decode()[-2000:]
-        return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), json.load(output))
+    launched = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    done = subprocess.run(launched, capture_output=True, env=environment | variables)
+    assert done.returncode == 0, done.stderr.decode()[-2000:]
+    seconds, peak = map(float, done.stderr.split()[-2:])
+    return Run(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), json.loads(done.stdout))
 
 
 def in_turn(runs, **contestants):

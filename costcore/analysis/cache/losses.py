@@ -36,7 +36,7 @@ def by_cause(costs: Costs) -> dict[str, dict[str, Any]]:
             count(*) FILTER (stated) AS stated_calls, sum(cache_read) // count(*) AS read_before_break,
             sum(cache_read) / nullif(sum(cache_read + lost_tokens), 0) AS read_share
         FROM {diagnosed(costs)} WHERE cause IS NOT NULL GROUP BY ALL""")
-    none = {
+    none: dict[str, Any] = {
         "calls": 0,
         "tokens": 0,
         "cost_usd": Decimal(0),
@@ -154,7 +154,7 @@ def timeline(costs: Costs, session: str) -> pd.DataFrame:
     rows = frame.to_dict("records")
     return frame.assign(
         number=range(1, len(frame) + 1),
-        title=[CAUSES[row["cause"]].title if row["cause"] in CAUSES else None for row in rows],
+        title=frame["cause"].map({name: cause.title for name, cause in CAUSES.items()}),
         evidence=[f"stated: {row['miss_reason']}" if row["stated"] else "inferred" for row in rows],
     )
 

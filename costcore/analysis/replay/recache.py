@@ -27,7 +27,8 @@ def recached(rows: str, scenario: Scenario) -> str:
     )
     rows = adding(
         rows,
-        new_lifetime="coalesce(asked_lifetime, if(old_lifetime = to_cache_long_seconds, old_lifetime, to_cache_seconds))",
+        new_lifetime="""coalesce(asked_lifetime,
+            if(old_lifetime = to_cache_long_seconds, old_lifetime, to_cache_seconds))""",
         caching="""to_caches AND coalesce(forced, true) AND (used OR (to_cache_automatic AND NOT to_paid_writes)
             OR (thread_calls > 1 AND (thread_cached OR coalesce(forced, false))))""",
         # Tokens after the last cache marker stay there, as do all those of a lone call that wrote none.

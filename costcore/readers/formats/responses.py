@@ -248,7 +248,7 @@ def _describe(call: Call, record: Response, brief: bool, is_envelope: bool = Fal
 
 
 @lru_cache(maxsize=256)
-def _tags_of(record: type[msgspec.Struct], outcome_only: bool) -> list[tuple[str, str]]:
+def _tags_of(record: Any, outcome_only: bool) -> list[tuple[str, str]]:
     keys = ["outcome"] if outcome_only else _TAG_KEYS
     return [(key, _TAG_KEYS[key]) for key in keys if key in record.__struct_fields__]
 
