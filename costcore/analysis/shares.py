@@ -62,7 +62,8 @@ def ranked(costs: Costs, dimension: str, count: int) -> pd.DataFrame:
                 sum(is_unpriced::INTEGER) AS unpriced_calls, sum(cache_read) AS read, sum(prompt) AS input
             FROM calls GROUP BY 1),
         placed AS (
-            SELECT *, row_number() OVER (ORDER BY spend_usd DESC, value) AS place, count(*) OVER () AS places FROM every)
+            SELECT *, row_number() OVER (ORDER BY spend_usd DESC, value) AS place, count(*) OVER () AS places
+            FROM every)
         SELECT if(place <= {count} OR places <= {count + 1}, value::VARCHAR, {literal(OTHERS)}) AS name,
             sum(calls) AS calls, {_SLICE_SUMS}, sum(unpriced_calls) AS unpriced_calls,
             sum(read) / nullif(sum(input), 0) AS cache_share,

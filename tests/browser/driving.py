@@ -27,7 +27,9 @@ def dashboard(workspace, *arguments, env=None, command=(sys.executable, "-m", "c
     """Yields the address of `costcore ARGUMENTS` on a workspace folder."""
     port = port or free_port()
     line = [*command, *map(str, arguments), "--workspace", str(workspace), "--port", str(port), "--no-browser"]
-    server = subprocess.Popen(line, env={**os.environ, **(env or {})}, stdout=subprocess.DEVNULL, cwd=cwd)
+    # Nothing listens on port 1, so the server cannot download tiktoken's vocabulary.
+    offline = {"HTTPS_PROXY": "http://127.0.0.1:1", "https_proxy": "http://127.0.0.1:1"}
+    server = subprocess.Popen(line, env={**os.environ, **offline, **(env or {})}, stdout=subprocess.DEVNULL, cwd=cwd)
     try:
         wait_for_port(port, server)
         yield f"http://127.0.0.1:{port}"

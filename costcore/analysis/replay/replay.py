@@ -124,7 +124,9 @@ def _run(
     costs: Costs, scenario: Scenario, name: str, before: dict[Any, Amounts], batch: bool
 ) -> tuple[dict[Any, Amounts], dict[str, int]]:
     affected = "true" if batch else affected_sql(scenario)
-    touched = f"(SELECT {name} AS name, is_unpriced AS was_unpriced, cost_usd AS paid_usd, * FROM {diagnosed(costs)} WHERE {affected})"
+    touched = f"""(
+        SELECT {name} AS name, is_unpriced AS was_unpriced, cost_usd AS paid_usd, *
+        FROM {diagnosed(costs)} WHERE {affected})"""
     old = before if affected == "true" else _sums(costs, touched)
     new = costs.rows(f"""
         SELECT name, {_SUMS}, count(*) FILTER (too_long AND is_call) AS too_long_calls,

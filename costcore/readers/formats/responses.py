@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -247,10 +247,12 @@ def _describe(call: Call, record: Response, brief: bool, is_envelope: bool = Fal
     return record.usage or record.usageMetadata or record.usage_metadata or (record.x_groq and record.x_groq.usage)
 
 
-@lru_cache(maxsize=256)
-def _tags_of(record: Any, outcome_only: bool) -> list[tuple[str, str]]:
+def _find_tags(record: Any, outcome_only: bool) -> list[tuple[str, str]]:
     keys = ["outcome"] if outcome_only else _TAG_KEYS
     return [(key, _TAG_KEYS[key]) for key in keys if key in record.__struct_fields__]
+
+
+_tags_of: Callable[[type, bool], list[tuple[str, str]]] = lru_cache(maxsize=256)(_find_tags)
 
 
 def _if_a_date(value: Moment | None) -> Moment | None:

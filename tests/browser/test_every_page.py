@@ -1,0 +1,104 @@
+"""Every page, in light and dark and at two widths: with no data, one call, the demo, and each public sample."""
+
+import itertools
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect
+
+from costcore.ledger.workspace import Workspace
+from costcore.readers.files import find_files
+from costcore.ui.navigation import MENU
+from tests.browser.driving import dashboard, go_to, headline, open_demo, settle, visit
+from tests.support import DATA, SHARED, chat, shared, write_lines
+
+LOOKS = list(itertools.product(("light", "dark"), (1280, 390)))
+EVERY_PAGE = [title for pages in MENU.values() for title, _ in pages.values()]
+USAGE_PAGES = [title for title, _ in MENU["Your usage"].values()] + ["Tier cliffs", "Data"]
+SAMPLES = sorted(path.relative_to(SHARED).as_posix() for path in SHARED.glob("samples/*/*")) or ["samples"]
+
+FAULTS = """() => {
+    const main = document.querySelector('[data-testid=stMain]');
+    const shown = selector => [...main.querySelectorAll(selector)].filter(element => element.checkVisibility());
+    const isCut = element => element.scrollWidth > element.clientWidth + 1;
+    return [
+        ...shown('[data-testid=stException], [data-testid=stAlertContentError], .katex').map(each => each.innerText),
+        ...shown('[data-testid=stMetricValue] *, [data-testid=stMetricLabel] p').filter(isCut).map(each => 'cut: ' + each.innerText),
+        ...(isCut(main) ? ['the page scrolls sideways'] : []),
+        ...(shown('h2, [data-testid=stAlert]').length ? [] : ['no answer, and no word of what the page needs']),
+        ...(main.innerText.match(/.*\\b(nan|NaN|NaT|undefined)\\b.*/g) || []),
+    ];
+}"""
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("workspace"))
+    with dashboard(workspace.folder, env={"HOME": str(tmp_path_factory.mktemp("home"))}) as address:
+        yield workspace, address
+
+
+@pytest.fixture
+def emptied(server):
+    server[0].clear()
+    return server
+
+
+@contextmanager
+def looking(browser, look, address):
+    theme, width = look
+    with browser.new_context(viewport={"width": width, "height": 900}, color_scheme=theme) as context:
+        tab, requests = context.new_page(), []
+        tab.on("request", lambda request: requests.append(request.url))
+        yield tab
+        assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []
+
+
+def check(tab, titles, with_tabs=False):
+    for title in titles:
+        go_to(tab, title)
+        assert tab.evaluate(FAULTS) == [], title
+        for name in tab.get_by_role("tab").all_inner_texts() if with_tabs else ():
+            tab.get_by_role("tab", name=name, exact=True).first.dispatch_event("click")
+            settle(tab)
+            assert tab.evaluate(FAULTS) == [], f"{title}, {name}"
+
+
+def test_an_upload_shows_its_total_and_outlasts_a_reload(emptied, tab):
+    visit(tab, emptied[1])
+    tab.locator("input[type=file]").first.set_input_files(DATA / "cases" / "11_openai_price_change.jsonl")
+    expect(headline(tab)).to_contain_text("You spent $0.432 on 2 calls")
+    tab.reload()
+    expect(headline(tab)).to_contain_text("You spent $0.432 on 2 calls")
+
+
+@pytest.mark.parametrize("look", LOOKS, ids=str)
+def test_with_no_data(emptied, browser, look):
+    with looking(browser, look, emptied[1]) as tab:
+        visit(tab, emptied[1])
+        check(tab, EVERY_PAGE)
+
+
+@pytest.mark.parametrize("look", LOOKS, ids=str)
+def test_with_one_call(emptied, browser, look, tmp_path):
+    workspace, address = emptied
+    workspace.add(find_files([write_lines(tmp_path / "log", [chat(feature="![](//127.0.0.1:1/x) $x^2$ <b>")])]))
+    with looking(browser, look, address) as tab:
+        visit(tab, address)
+        check(tab, USAGE_PAGES, with_tabs=look == LOOKS[0])
+
+
+@pytest.mark.parametrize("look", LOOKS, ids=str)
+def test_with_the_demo(emptied, browser, look):
+    with looking(browser, look, emptied[1]) as tab:
+        open_demo(tab, emptied[1])
+        check(tab, EVERY_PAGE, with_tabs=look in (LOOKS[0], LOOKS[-1]))
+
+
+@pytest.mark.parametrize(("sample", "look"), list(zip(SAMPLES, itertools.cycle(LOOKS))), ids=str)
+def test_with_a_public_sample(emptied, browser, sample, look):
+    workspace, address = emptied
+    workspace.add(find_files([shared(sample)]))
+    with looking(browser, look, address) as tab:
+        visit(tab, address)
+        check(tab, USAGE_PAGES)
