@@ -2,7 +2,7 @@ import streamlit as st
 
 from costcore.analysis import shares
 from costcore.analysis.caveats import caveats
-from costcore.analysis.dimensions import days_covered, dimensions_present
+from costcore.analysis.dimensions import days_covered, first_that_divides
 from costcore.analysis.summary import headline, key_figures
 from costcore.analysis.totals import is_unreported, totals
 from costcore.calls import BUCKETS
@@ -34,7 +34,13 @@ if notes := caveats(costs, total):
 
 if total["spend_usd"]:
     period = shares.period_for(*days)
-    page.chart("Spend over time, by bucket", spend.spend_over_time(shares.over_time(costs, period), period))
+    grey = "Grey is what the log's own amounts hold beyond book prices: fees, and models that no book has."
+    figure = spend.spend_over_time(shares.over_time(costs, period), period)
+    page.chart("Spend over time, by bucket", figure, grey if total["unexplained_usd"] else "")
+    if days[0].replace(day=1) != days[1].replace(day=1):
+        st.page_link(
+            page.path("review"), label="See why spend changed from month to month", icon=":material/arrow_forward:"
+        )
 
 findings = st.container()
 
@@ -48,14 +54,17 @@ if total["calls"]:
         + (f" Not reported by these logs: {', '.join(missing)}." if missing else ""),
     )
 
-present = dimensions_present(costs)
-tops = ["model", *[name for name in ("feature", "project", "user") if name in present][:1]]
+tops = ["model", *filter(None, [first_that_divides(costs, ("feature", "project", "user"))])]
 for column, name in zip(st.columns(len(tops)), tops, strict=True):
     with column:
         figure = spend.spend_by_name(shares.ranked(costs, name, 7), legend=False)
         page.chart(f"Top {dimension_label(name).lower()}s", figure)
 
 # Findings take the longest, so they are worked out last and drawn into their place above.
-if total["cost_usd"]:
+if total["cost_usd"] and total["summed_rows"] < total["calls"]:
     with findings:
         show_findings(costs)
+elif total["cost_usd"]:
+    findings.page_link(
+        page.path("cache"), label="See which buckets are heavy, and the usual remedies", icon=":material/arrow_forward:"
+    )

@@ -1,5 +1,6 @@
 """Which dimensions a ledger has, their values, and the days that it covers."""
 
+from collections.abc import Iterable
 from datetime import date
 
 from costcore.ledger.columns import LOGGED_DIMENSIONS, TAG_PREFIX, dimension_sql
@@ -38,6 +39,16 @@ def days_covered(costs: Costs) -> tuple[date, date] | None:
     """The first and last day that has usage under the filter."""
     row = costs.row("SELECT min(day) AS first, max(day) AS last FROM calls")
     return (row["first"], row["last"]) if row["first"] else None
+
+
+def first_that_divides(costs: Costs, names: Iterable[str]) -> str | None:
+    """The first dimension with two values or more in the ledger. One user's export says nothing by user."""
+    present = dimensions_present(costs)
+    query = 'SELECT min("{0}") != max("{0}") OR count("{0}") < count(*) AS divides FROM {1}'
+    return next(
+        (name for name in names if name in present and costs.row(query.format(name, costs.priced.usage))["divides"]),
+        None,
+    )
 
 
 def main_dimension(costs: Costs) -> str:

@@ -16,6 +16,8 @@ from costcore.errors import BadRow, UnreadableFile
 from costcore.readers import json_records
 from costcore.readers.files import Document
 from costcore.readers.formats import JSON_FORMATS, TABLE_FORMATS
+from costcore.readers.formats.events import Events
+from costcore.readers.formats.responses import Responses
 from costcore.readers.formats.streams import Streams
 from costcore.readers.grids import parquet_grid, record_grid, sheet_grid
 from costcore.readers.json_records import MAX_RECORD_BYTES, TOO_LONG, Layout, Records
@@ -31,6 +33,7 @@ UNRECOGNISED = "not a usage log in a format that costcore knows"
 
 _OPENS_AS_JSON = re.compile(rb"(\A[\xef\xbb\xbf\xff\xfe\s\0]*|\n)(\[[\s\0]*)*\{|\A\W*\[\s*\]")
 _OPENS_AS_EVENTS = re.compile(rb"(\A[\xef\xbb\xbf\xff\xfe]*|[\r\n])[ \t]*data: *\{")
+_RESULT_WITHIN = 50  # records
 _MAX_FIRST_LINE = 2**22
 _CONVERSATIONS = "a conversation export, which has no token counts; the Conversation page estimates its cost"
 _WRAPPERS = ("data", "rows", "records", "results", "items", "logs", "calls", "events", "usage", "requests", "entries")
@@ -96,15 +99,19 @@ def plan_json(document: Document) -> JsonPlan | None:
         return None
     opening = ""
     with document.open() as stream:
-        for _, raw in islice(_records(stream, document, layout), RECORDS_TO_RECOGNISE):
-            for record in _objects(raw):
-                opening = opening or content_id(record)
-                if layout == "events":
-                    return JsonPlan(Streams, layout, opening)
-                for wrapper, inner in _candidates(record):
-                    for json_format in JSON_FORMATS:
-                        if json_format.claims(inner):
-                            return JsonPlan(json_format, layout, content_id(inner) if wrapper else opening, wrapper)
+        raws = (raw for _, raw in islice(_records(stream, document, layout), RECORDS_TO_RECOGNISE))
+        records = (record for raw in raws for record in _objects(raw))
+        for record in records:
+            opening = opening or content_id(record)
+            if layout == "events":
+                return JsonPlan(Streams, layout, opening)
+            for wrapper, inner in _candidates(record):
+                for json_format in JSON_FORMATS:
+                    if json_format.claims(inner):
+                        # Result events may follow the responses that they are about, and their reader takes both.
+                        if json_format is Responses and any(map(Events.claims, islice(records, _RESULT_WITHIN))):
+                            json_format = Events
+                        return JsonPlan(json_format, layout, content_id(inner) if wrapper else opening, wrapper)
     return None
 
 

@@ -23,7 +23,8 @@ FAULTS = """() => {
     const isCut = element => element.scrollWidth > element.clientWidth + 1;
     return [
         ...shown('[data-testid=stException], [data-testid=stAlertContentError], .katex').map(each => each.innerText),
-        ...shown('[data-testid=stMetricValue] *, [data-testid=stMetricLabel] p').filter(isCut).map(each => 'cut: ' + each.innerText),
+        ...shown('[data-testid=stMetricValue] *, [data-testid=stMetricLabel] p').filter(isCut)
+            .map(each => 'cut: ' + each.innerText),
         ...(isCut(main) ? ['the page scrolls sideways'] : []),
         ...(shown('h2, [data-testid=stAlert]').length ? [] : ['no answer, and no word of what the page needs']),
         ...(main.innerText.match(/.*\\b(nan|NaN|NaT|undefined)\\b.*/g) || []),

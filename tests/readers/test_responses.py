@@ -181,3 +181,8 @@ def test_workers_share_a_large_file_and_keep_its_line_numbers(tmp_path, monkeypa
     usage = costcore.read(write_lines(tmp_path / "log", records))
     assert usage.totals["cost_usd"] == 999 * Decimal("0.0032")
     assert [problem.line for problem in usage.problems] == [877]
+
+
+def test_results_that_follow_responses_are_results_and_not_calls(read):
+    usage = read(chat(1, request_id="r1"), {"request_id": "r1", "result": "resolved"}, chat(2, request_id="r2"))
+    assert (usage.totals["calls"], usage.totals["unknown_usage_calls"], usage.problems) == (2, 0, [])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from costcore.analysis.dimensions import dimensions_present
+from costcore.analysis.dimensions import dimensions_present, first_that_divides
 from costcore.analysis.review.bridge import bridge
 from costcore.analysis.review.phrases import moved
 from costcore.ledger.columns import dimension_sql
@@ -30,7 +30,7 @@ class Driver:
 def levels(costs: Costs) -> list[str]:
     """Feature and stage, or the nearest that the log has."""
     present = dimensions_present(costs)
-    outer = next((name for name in _OUTER if name in present), None)
+    outer = "feature" if "feature" in present else first_that_divides(costs, _OUTER)
     return [outer, "stage" if "stage" in present and outer != "stage" else "model"] if outer else ["model"]
 
 

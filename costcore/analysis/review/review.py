@@ -160,7 +160,7 @@ class Review:
     def caveats(self) -> list[str]:
         found = self.comparison.notes() + caveats(self.current, self.totals)
         earlier = self.previous.row("""
-            SELECT count(*) FILTER (is_unpriced) AS unpriced,
+            SELECT count(*) FILTER (is_unpriced AND NOT charged) AS unpriced,
                 count(*) FILTER (kind = 'sum' AND requests IS NULL) AS sums
             FROM calls""")
         if earlier["unpriced"]:

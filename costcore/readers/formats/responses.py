@@ -182,9 +182,10 @@ class Responses(JsonReader):
     def _add_without_usage(self, call: Call, body: Response, around: Response) -> None:
         if body.error or around.error or body.type == "error":
             call.outcome = call.outcome or "failed"
+        is_reply = body.object in ("response", "chat.completion") or body.type == "message"
         if body.status in ("queued", "in_progress"):
             self.skip("a response that had not finished")
-        elif call.outcome or body.object in ("response", "chat.completion") or body.type == "message":
+        elif is_reply or (call.outcome and call.model) or call.outcome in ("failed", "cancelled"):
             call.unknown_usage = True
             self.add(call)
         else:
