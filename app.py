@@ -2,6 +2,6 @@
 
 import streamlit as st
 
-from costcore.ui.navigation import render
+from costcore.ui.navigation import apologise, render
 
-app = st.App(render)
+app = st.App(render, on_script_error=apologise)

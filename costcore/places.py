@@ -8,6 +8,7 @@ _PACKAGE = Path(__file__).parent
 # A wheel carries app.py, pages/ and pricebooks/ inside the package; a clone has them beside it.
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
 
+WORKSPACE_MANIFEST = "costcore.json"
 WORKSPACE_VARIABLE = "COSTCORE_WORKSPACE"
 
 

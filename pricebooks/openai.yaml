@@ -212,7 +212,7 @@ models:
 
   o3:
     context_window: 200000
-    note: Reads have cost a quarter of input throughout.
+    note: The read rate before 2025-06-10 is inferred from that day's cut of 80%.
     service_tiers: {batch: {times: 0.5, cache_read_times: 2}, flex: 0.5, fast: 1.75}
     prices:
       - {input: 10, cache_read: 2.5, output: 40}

@@ -20,7 +20,7 @@ def dearest_calls(costs: Costs) -> pd.DataFrame:
         ORDER BY spend_usd DESC, time, id""")
 
 
-def all_calls(costs: Costs) -> pd.DataFrame:
+def all_calls(costs: Costs, dearest: int | None = None) -> pd.DataFrame:
     """A row for each call, and for each further billed step of one. Cost is missing, not zero, where it is unknown."""
     priced = "rate_line IS NOT NULL AND NOT unknown_usage"
     known = dict.fromkeys((*BUCKETS, "fees", "cost"), priced) | {"reported": "true"}
@@ -35,9 +35,9 @@ def all_calls(costs: Costs) -> pd.DataFrame:
             {", ".join(BUCKETS)}, write_1h, write_12h, {amounts},
             is_unpriced AS unpriced, unknown_usage, book, version, description AS price_line
         FROM calls LEFT JOIN (SELECT rate_line, book, version, description FROM rates) USING (rate_line)
-        ORDER BY calls.time, id, step"""
+        {f"ORDER BY calls.spend_usd DESC LIMIT {dearest}" if dearest else "ORDER BY calls.time, id, step"}"""
     with costs.priced.connection.cursor() as cursor:
-        table: Any = cursor.execute(costs.sql(query)).to_arrow_table()
+        table: Any = cursor.sql(costs.sql(query)).to_arrow_table()
     frame: pd.DataFrame = table.to_pandas(
         types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_decimal(kind) or pa.types.is_map(kind) else None
     )

@@ -14,6 +14,7 @@ from costcore.pricing.costs import Costs
 from costcore.wording import percent
 
 RANKED = 24
+MAX_DOWNLOAD_ROWS = 200_000
 
 _SLICE_SUMS = ", ".join(f"sum({name}_usd) AS {name}_usd" for name in (*SLICES, "spend"))
 
@@ -79,7 +80,14 @@ def crossed(costs: Costs, rows: str, columns: str, row_count: int, column_count:
 
 
 def whole_breakdown(costs: Costs, *dimensions: str) -> pd.DataFrame:
-    return pd.DataFrame(breakdown(costs, list(dict.fromkeys(dimensions))))
+    """For a download. Past its limit, the smaller values are folded into one row."""
+    names = list(dict.fromkeys(dimensions))
+    distinct = f"SELECT count(*) AS rows FROM (SELECT DISTINCT {', '.join(map(dimension_sql, names))} FROM calls)"
+    if costs.row(distinct)["rows"] <= MAX_DOWNLOAD_ROWS:
+        return pd.DataFrame(breakdown(costs, names))
+    if len(names) == 1:
+        return ranked(costs, names[0], MAX_DOWNLOAD_ROWS)
+    return crossed(costs, names[0], names[1], MAX_DOWNLOAD_ROWS // 100, 100)
 
 
 def dearest_in_words(costs: Costs, dimension: str) -> str:

@@ -21,6 +21,7 @@ from costcore.ledger.columns import TYPES
 from costcore.ledger.ledger import Ledger, now, scratch_folder, stored_entries
 from costcore.ledger.sources import Source
 from costcore.ledger.sql import Connection, connect, parquet, write_parquet
+from costcore.places import WORKSPACE_MANIFEST
 from costcore.readers.files import File, upload, with_mappings
 from costcore.readers.mapping import Mappings, mapping_for
 from costcore.readers.reader import Reading
@@ -56,7 +57,7 @@ class Workspace:
         self.books_folder = self.folder / "pricebooks"
         self.cache_folder = self.folder / "cache"  # derived from the rest, and safe to delete
         self._parts = self.folder / "parts"
-        self._manifest = self.folder / "costcore.json"
+        self._manifest = self.folder / WORKSPACE_MANIFEST
 
     def revision(self) -> tuple[object, ...]:
         """Changes whenever the calls, the price books or the settings do."""

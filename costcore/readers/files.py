@@ -13,6 +13,7 @@ from typing import IO, Any, cast
 import msgspec
 
 from costcore.errors import CostcoreError, UnreadableFile
+from costcore.places import WORKSPACE_MANIFEST
 from costcore.readers.mapping import ColumnMapping
 
 MAX_EXPANDED_BYTES = 64 * 2**30
@@ -74,7 +75,7 @@ def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[File]:
         if not path.exists():
             raise CostcoreError(f"{path}: no such file or folder")
         if path.is_dir():
-            found.update((file.path, file) for file in _walk(str(path), str(path.resolve())))
+            found.update((file.path, file) for file in _walk(str(path), str(path.resolve()), set()))
         elif path.is_file():
             file = _on_disk(str(path), str(path.resolve()), path.stat())
             found[file.path] = file
@@ -83,17 +84,22 @@ def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[File]:
     return list(found.values())
 
 
-def _walk(name: str, folder: str) -> Iterator[File]:
+def _walk(name: str, folder: str, seen: set[str]) -> Iterator[File]:
+    if folder in seen:  # a link has led back
+        return
+    seen.add(folder)
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError:
         yield File(_printable(name), 0, "", os.fsencode(folder))  # opening it fails too, and it is refused by name
         return
+    if any(entry.name == WORKSPACE_MANIFEST for entry in entries) and len(seen) > 1:
+        return  # a workspace inside the folder would import itself
     for entry in entries:
         if entry.name in _CLUTTER:
             continue
-        if entry.is_dir(follow_symlinks=False):
-            yield from _walk(name + os.sep + entry.name, entry.path)
+        if entry.is_dir():
+            yield from _walk(name + os.sep + entry.name, os.path.realpath(entry.path), seen)
         elif entry.is_file():
             yield _on_disk(name + os.sep + entry.name, entry.path, entry.stat())
 

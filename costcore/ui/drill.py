@@ -8,6 +8,7 @@ import streamlit as st
 from costcore.analysis.arithmetic import HEADINGS, arithmetic
 from costcore.analysis.call_list import all_calls, dearest_calls
 from costcore.analysis.dimensions import dimension_values
+from costcore.analysis.shares import MAX_DOWNLOAD_ROWS
 from costcore.calls import BUCKETS
 from costcore.charts.style import NOT_SET
 from costcore.ledger.columns import dimension_label
@@ -32,13 +33,13 @@ def drill_down(costs: Costs, present: list[str]) -> None:
         page.needs("No call matches these choices.")
     detail = st.container()
     st.subheader("The dearest calls", anchor=False)
-    page.note("Tick a row to see its arithmetic.")
+    page.note(f"Tick a row to see its arithmetic. The download has up to {MAX_DOWNLOAD_ROWS:,} calls, dearest first.")
     headings = {"local_time": "Time", "model": "Model", **BUCKETS, "spend_usd": "Spend"}
     picked = page.table(
         calls,
         headings,
         "calls",
-        lambda: all_calls(costs),
+        lambda: all_calls(costs, MAX_DOWNLOAD_ROWS),
         on_select="rerun",
         selection_mode="single-row",
         key=f"calls_{hash(costs.filters)}",

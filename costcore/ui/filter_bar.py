@@ -66,11 +66,11 @@ def _dates(costs: Costs) -> tuple[Any, ...]:
     covered = days_covered(costs)
     if covered is None:
         return ()
-    # The key changes with the data, so that a new import is not hidden behind the old range.
+    # The key changes with the days covered, so that a new import is not hidden behind the old range.
     chosen = st.date_input(
         "Dates",
         covered,
-        key=f"filter_dates_{costs.priced.span}",
+        key=f"filter_dates_{[time // 86_400_000_000 for time in costs.priced.span]}",
         format="YYYY-MM-DD",
         label_visibility="collapsed",
         persist_state="session",

@@ -37,6 +37,15 @@ _LOGO = _ICON.replace("0 0 24 24", "0 0 124 24").replace(
 )
 
 
+def apologise(error: Exception) -> bool:
+    """In place of Streamlit's message, which speaks of its cloud. The error's own text could quote a log."""
+    st.error(
+        f"This page failed ({type(error).__name__}). Your data is unchanged; the terminal has the details.",
+        icon=":material/error:",
+    )
+    return True
+
+
 def render() -> None:
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=220)
     st.logo(_LOGO, icon_image=_ICON)

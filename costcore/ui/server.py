@@ -12,7 +12,7 @@ import streamlit as st
 from costcore.places import BUNDLED
 from costcore.ui.access import is_loopback
 from costcore.ui.allow_list import AllowList, allow_list
-from costcore.ui.navigation import render
+from costcore.ui.navigation import apologise, render
 
 
 def serve(address: str, port: int, on_start: Callable[[], None]) -> None:
@@ -41,4 +41,4 @@ def serve(address: str, port: int, on_start: Callable[[], None]) -> None:
         on_start()
         yield
 
-    st.App(render, lifespan=lifespan).run(config=config)
+    st.App(render, lifespan=lifespan, on_script_error=apologise).run(config=config)

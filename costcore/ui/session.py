@@ -75,7 +75,7 @@ def all_costs() -> Costs | None:
     """Every call of the workspace on show, with no filter; None while it has no source."""
     shown = workspace()
     revision = shown.revision()
-    priced = _priced(str(shown.folder), revision, _launch_books(), Launch.as_of) if revision else None
+    priced = _current(shown, revision) if revision else None
     if priced is None:
         return None
     hidden = bool(st.session_state.get("pseudonyms"))  # a viewer's own switch; an editor's is in the workspace
@@ -98,11 +98,19 @@ def _prices(folder: str, revision: object, pricebooks: tuple[Path, ...]) -> Pric
     return prices_of(Workspace(folder), pricebooks)
 
 
-@st.cache_resource(max_entries=8, show_spinner="Pricing the calls…")
-def _priced(folder: str, revision: object, pricebooks: tuple[Path, ...], as_of: date | None) -> PricedLedger | None:
+def _current(shown: Workspace, revision: object) -> PricedLedger | None:
+    """Only a workspace's latest revision is held, since each has a database of its own in memory."""
+    key = str(shown.folder), _launch_books(), Launch.as_of
+    if _priced(*key)[0] != revision:
+        _priced.clear(*key)
+    return _priced(*key)[1]
+
+
+@st.cache_resource(max_entries=16, ttl="2h", show_spinner="Pricing the calls…")
+def _priced(folder: str, pricebooks: tuple[Path, ...], as_of: date | None) -> tuple[object, PricedLedger | None]:
     stored = Workspace(folder)
-    ledger = stored.ledger()
+    revision, ledger = stored.revision(), stored.ledger()
     if not any(source.reading.format for source in ledger.sources):
-        return None
-    ledger = counted_once(ledger, stored)
-    return PricedLedger(ledger, _prices(folder, revision, pricebooks), as_of, stored.cache_folder)
+        return revision, None
+    prices = _prices(folder, revision, pricebooks)
+    return revision, PricedLedger(counted_once(ledger, stored), prices, as_of, stored.cache_folder)

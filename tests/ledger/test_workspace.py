@@ -114,3 +114,15 @@ def test_a_newer_format_is_refused_and_left_alone(workspace, tmp_path):
     with pytest.raises(CostcoreError, match="newer costcore"):
         add(workspace, tmp_path / "a", [1])
     assert os.listdir(workspace.folder) == ["costcore.json"]  # noqa: PTH208
+
+
+def test_a_folder_is_read_through_links_once_and_without_a_workspace_inside_it(tmp_path):
+    logs, elsewhere = tmp_path / "logs", tmp_path / "elsewhere"
+    logs.mkdir(), elsewhere.mkdir()
+    write_lines(elsewhere / "log", [chat()])
+    (logs / "linked").symlink_to(elsewhere)
+    (elsewhere / "back").symlink_to(logs)
+    inside = Workspace(logs / "workspace")
+    for _ in range(2):
+        inside.add(find_files([logs]))
+    assert (calls(inside), len(inside.manifest().sources)) == (1, 1)
