@@ -100,7 +100,7 @@ class Costs:
         Cast sums to BIGINT in it: Parquet would store DuckDB's wider integers as floats.
         """
         query = self.sql(query)
-        return self.priced.store(digest(query), lambda: query, lasting)
+        return self.priced.store(digest(query), lambda: [query], lasting)
 
     def _local(self, relation: str) -> str:
         for column, expression, joins in self.replacements:

@@ -4,11 +4,12 @@ import os
 import shutil
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import cache, cached_property
 from hashlib import blake2b
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import RLock
@@ -21,6 +22,8 @@ from costcore.pricing.prices import Prices
 from costcore.pricing.query import RateTable
 
 T = TypeVar("T")
+
+ROWS_A_SLICE = 1_000_000
 
 _ANSWERS_KEPT = 256
 _MAX_ROWS_KEPT = 20_000
@@ -43,7 +46,7 @@ class PricedLedger:
         if cache:
             self._folder = cache / f"costcore-{digest(self.rates.price(self._dated(ledger.counted)), _release())}"
             _delete_stale(self._folder)
-            self.usage = self.store("usage", self._priced_usage, lasting=True)
+            self.usage = self.store("usage", lambda: [self._priced_usage()], lasting=True)
         else:
             self.usage = f"({self._priced_usage()})"
 
@@ -53,6 +56,16 @@ class PricedLedger:
         query = f"SELECT coalesce(min(time), 0), coalesce(max(time), 0) FROM {self._dated(self.ledger.entries)}"
         first, last = self.fetch(query)[1][0]
         return first, last
+
+    def slices(self) -> list[str]:
+        """Conditions on `entry` that cut the usage into parts small enough to join in memory."""
+        blocks = self.fetch(f"SELECT entry >> 16 AS block, count(*) FROM {self.usage} GROUP BY 1 ORDER BY 1")[1]
+        cuts, rows = [0], 0
+        for block, count in blocks:
+            if rows >= ROWS_A_SLICE:
+                cuts, rows = [*cuts, block << 16], 0
+            rows += count
+        return [f"entry >= {start} AND entry < {end}" for start, end in pairwise([*cuts, 2**62])]
 
     def define_sources(self) -> None:
         """Make the `sources` table, and `source_name()` and `source_format()`. Most reports need none of them."""
@@ -92,25 +105,30 @@ class PricedLedger:
                 self._answers.popitem(last=False)
         return answer
 
-    def store(self, name: str, query: Callable[[], str], lasting: bool = False) -> str:
-        """Work out a query's rows once, and return a relation for them. A `lasting` one outlives the process."""
+    def store(self, name: str, queries: Callable[[], Sequence[str]], lasting: bool = False) -> str:
+        """Work out the queries' rows once, and return a relation for them all. A `lasting` one outlives the process."""
         with self._storing, self.connection.cursor() as cursor:
             if not (lasting and self._folder):
-                path = Path(self._scratch.name) / f"{name}.parquet"
-                if not path.exists():
-                    write_parquet(cursor, query(), draft := path.with_suffix(".draft"))
-                    draft.replace(path)
-                return parquet([path])
+                folder = Path(self._scratch.name) / name
+                if not folder.exists():
+                    (draft := folder.with_suffix(f".{os.urandom(8).hex()}")).mkdir()
+                    for number, query in enumerate(queries()):
+                        write_parquet(cursor, query, draft / f"{number}.parquet")
+                    draft.replace(folder)
+                return parquet(sorted(folder.iterdir()))
             # DuckDB scans its own format three times as fast as Parquet, and many processes can read one file.
             path, database = self._folder / f"{name}.duckdb", f"stored_{name}"
             if not cursor.execute(f"FROM duckdb_databases() WHERE database_name = '{database}'").fetchall():
                 if not path.exists():
                     path.parent.mkdir(parents=True, exist_ok=True)
-                    rows, draft = query(), path.with_suffix(f".{(token := os.urandom(8).hex())}")
-                    cursor.execute(f"""
-                        ATTACH {file_name(draft)} AS draft_{token} (TYPE duckdb, STORAGE_VERSION 'latest');
-                        CREATE TABLE draft_{token}.kept AS {rows};
-                        DETACH draft_{token}""")
+                    (first, *others), draft = queries(), path.with_suffix(f".{(token := os.urandom(8).hex())}")
+                    cursor.execute(
+                        f"ATTACH {file_name(draft)} AS draft_{token} (TYPE duckdb, STORAGE_VERSION 'latest')"
+                    )
+                    cursor.execute(f"CREATE TABLE draft_{token}.kept AS {first}")
+                    for query in others:
+                        cursor.execute(f"INSERT INTO draft_{token}.kept {query}")
+                    cursor.execute(f"DETACH draft_{token}")
                     draft.replace(path)
                 cursor.execute(f"ATTACH {file_name(path)} AS {database} (TYPE duckdb, READ_ONLY)")
             return f"{database}.kept"

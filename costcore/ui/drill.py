@@ -9,6 +9,7 @@ from costcore.analysis.arithmetic import HEADINGS, arithmetic
 from costcore.analysis.call_list import all_calls, dearest_calls
 from costcore.analysis.dimensions import dimension_values
 from costcore.analysis.shares import MAX_DOWNLOAD_ROWS
+from costcore.analysis.totals import totals
 from costcore.calls import BUCKETS
 from costcore.charts.style import NOT_SET
 from costcore.ledger.columns import dimension_label
@@ -17,6 +18,7 @@ from costcore.money import exact, exact_money
 from costcore.pricing.costs import Costs
 from costcore.ui import page
 
+_MAX_CALLS_TO_LIST_REQUESTS = 500_000
 _LEVELS = (("feature", "project", "user"), ("stage", "model"), ("session",), ("request",))
 
 
@@ -24,8 +26,13 @@ def drill_down(costs: Costs, present: list[str]) -> None:
     levels = [name for choices in _LEVELS for name in [name for name in choices if name in present][:1]]
     with st.container(horizontal=True):
         for name in levels:
-            values = [NOT_SET if value is None else value for value in dimension_values(costs, name)]
-            chosen = st.selectbox(dimension_label(name), values, index=None, placeholder="All", key=f"drill_{name}")
+            # Ranking millions of requests takes seconds, so they are listed once the calls are narrowed.
+            is_listed = name != "request" or totals(costs)["calls"] <= _MAX_CALLS_TO_LIST_REQUESTS
+            listed = dimension_values(costs, name) if is_listed else []
+            values = [NOT_SET if value is None else value for value in listed]
+            chosen = st.selectbox(
+                dimension_label(name), values, None, placeholder="All", key=f"drill_{name}", accept_new_options=True
+            )
             if chosen is not None:
                 costs = costs.narrowed(name, None if chosen == NOT_SET else chosen)
     calls = dearest_calls(costs)

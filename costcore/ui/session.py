@@ -1,5 +1,6 @@
 """This session's workspace, and its priced calls."""
 
+import gc
 from datetime import date
 from pathlib import Path
 
@@ -103,6 +104,7 @@ def _current(shown: Workspace, revision: object) -> PricedLedger | None:
     key = str(shown.folder), _launch_books(), Launch.as_of
     if _priced(*key)[0] != revision:
         _priced.clear(*key)
+        gc.collect()  # its remembered answers refer back to it
     return _priced(*key)[1]
 
 

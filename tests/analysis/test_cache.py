@@ -6,6 +6,7 @@ from costcore.analysis.cache.losses import by_cause, by_name, coverage
 from costcore.analysis.cache.symptoms import symptoms
 from costcore.calls import Call
 from costcore.pricing.costs import costs_of_calls
+from costcore.pricing.priced_ledger import PricedLedger
 from tests.analysis.conversations import DAY, forty_turns, logged, steady
 from tests.support import chat, run_json, shared, write_lines
 
@@ -129,3 +130,8 @@ def test_real_transcripts_mostly_read_what_was_left():
     misses = sum(row["calls"] for name, row in result["causes"].items() if name != "cold_start")
     assert result["totals"]["followed"] == 33 + 71 + 14 + 27 + 10
     assert misses <= 6  # of eight such transcripts, six reads in all fall short
+
+
+def test_a_conversation_is_followed_across_the_slices_of_a_large_ledger(monkeypatch):
+    monkeypatch.setattr(PricedLedger, "slices", lambda _: ["entry < 7", "entry >= 7"])
+    assert causes(logged(forty_turns(), "volatile_prefix", "gpt-5.6-terra"))["never_read"]["tokens"] == 104_783

@@ -4,6 +4,7 @@ It runs the real pages in AppTest, on COSTCORE_WORKSPACE. A first view has no re
 change is to a value that has not been asked for before.
 """
 
+import gc
 import json
 import os
 import sys
@@ -64,6 +65,7 @@ def usage_pages(runs):
             state = {key: tab} if key else {}
             app = open_page("price_books")
             st.cache_resource.clear()
+            gc.collect()
             app.switch_page(f"../pages/{name}.py")
             view = results[f"{name}: {tab}" if tab else name] = {"first": timed(app, state), "bytes": sent_bytes(app)}
             if changes := [timed(app, state) for _ in changed_filters(app, runs)]:

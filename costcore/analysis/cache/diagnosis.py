@@ -7,7 +7,7 @@ since each of those has its own prompt; within a thread, each model has its own 
 from costcore.analysis.cache.causes import STATED_CAUSES
 from costcore.calls import NO_CACHE_READ, NO_CACHE_WRITE
 from costcore.pricing.costs import Costs
-from costcore.pricing.query import PRICING_INPUTS
+from costcore.pricing.query import PRICING_INPUTS, RateTable
 
 # What replays and the Cache page need of a model, with what is assumed where no book has it.
 RULES = {
@@ -64,11 +64,18 @@ def _whole_ledger(costs: Costs) -> str:
     if not costs.rows(f"SELECT 1 FROM {usage} WHERE session IS NOT NULL OR miss_reason IS NOT NULL LIMIT 1"):
         blank = ", ".join(f"{default} AS {name}" for name, default in CONTEXT.items())
         return f"(SELECT *, {blank}, false AS stated, 0 AS lost_usd FROM {ruled})"
-    return costs.priced.store("diagnosed", lambda: _with_losses(costs, ruled), lasting=True)
+
+    def queries() -> list[str]:
+        threads = costs.priced.store("threads", lambda: [f"{_threads(ruled)} ORDER BY entry"])
+        return [
+            _with_losses(rates, f"(FROM {ruled} WHERE {part})", f"(FROM {threads} WHERE {part})")
+            for part in costs.priced.slices()
+        ]
+
+    return costs.priced.store("diagnosed", queries, lasting=True)
 
 
-def _with_losses(costs: Costs, ruled: str) -> str:
-    rates, threads = costs.priced.rates, costs.priced.store("threads", lambda: _threads(ruled))
+def _with_losses(rates: RateTable, ruled: str, threads: str) -> str:
     filled = ", ".join(
         f"coalesce({name}, {default}) AS {name}"
         for name, default in CONTEXT.items()
@@ -90,7 +97,7 @@ def _with_losses(costs: Costs, ruled: str) -> str:
     moved |= {part: f"least({part}, {moved['fresh_input']})" for part in ("audio_input", "image_input")}
     as_hits = ", ".join(f"{moved.get(name, name)} AS {name}" for name in PRICING_INPUTS)
     hits = rates.price(f"(SELECT entry, cost_usd AS paid_usd, {as_hits} FROM {placed} WHERE lost_tokens > 0)")
-    losses = costs.priced.store("losses", lambda: f"SELECT entry, paid_usd - cost_usd AS lost_usd FROM ({hits})")
+    losses = f"(SELECT entry, paid_usd - cost_usd AS lost_usd FROM ({hits}))"
     return f"SELECT calls.*, coalesce(lost_usd, 0) AS lost_usd FROM {placed} AS calls LEFT JOIN {losses} USING (entry)"
 
 
