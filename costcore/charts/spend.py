@@ -71,7 +71,7 @@ def spend_by_name(frame: pd.DataFrame, legend: bool = True, axis_title: str = "S
     }
     return figure(
         [*slice_bars(frame, names, horizontal=True), totals],
-        height=(110 if legend else 80) + 30 * len(frame),
+        height=max(110 + 30 * len(frame), 210) if legend else 80 + 30 * len(frame),  # a phone wraps the legend
         barmode="relative",
         hovermode="y unified",
         showlegend=legend,

@@ -38,6 +38,8 @@ def _ask_for_a_log(title: str, needs: str) -> NoReturn:
 def filter_bar(costs: Costs, title: str, dates: bool = True) -> Costs:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(title, anchor=False, width="stretch")
+        if session.in_demo():  # the sidebar says so too, but a phone hides it
+            st.badge("Invented data", icon=":material/science:")
         tz = st.session_state.get("filter_tz") or session.Launch.tz
         chosen = _dates(costs.filtered(tz=tz)) if dates else ()
         where = {"model": _values(costs, "model", placeholder="All models", label_visibility="collapsed", width=210)}

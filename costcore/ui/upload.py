@@ -19,7 +19,6 @@ def drop_zone() -> None:
     if not session.may_import():
         page.note("An editor of this workspace can add logs.")
         return
-    # A new key empties the widget, so that the server lets go of the upload and the prompts in it.
     round_number = st.session_state.get("upload_round", 0)
     uploads = st.file_uploader(
         "Drop usage logs here: any number, in any mix of formats",
@@ -36,7 +35,6 @@ def drop_zone() -> None:
                         import_files(find_files([path.strip().strip("\"'")]))
     offer_local_folders(import_files)
     if files := [*(uploads or ()), *(in_folder or ())]:
-        st.session_state["upload_round"] = round_number + 1
         import_files([upload(file.name, file.getvalue()) for file in files])
 
 
@@ -49,6 +47,8 @@ def import_files(files: list[File]) -> None:
         bar.progress(done / total if total else 1.0, step)
 
     imported = st.session_state["imported"] = session.own_workspace().add(files, advance)
+    # A new key empties the uploader, so that the server lets go of the prompts. An interrupted import starts again.
+    st.session_state["upload_round"] = st.session_state.get("upload_round", 0) + 1
     unmapped = {source.origin for source in imported.sources if wants_a_mapping(source)}
     waiting = {file.origin: file for file in files if file.origin in unmapped}
     st.session_state["unmapped"] = [*waiting.values(), *st.session_state.get("unmapped", ())]

@@ -73,6 +73,14 @@ def test_an_upload_shows_its_total_and_outlasts_a_reload(emptied, tab):
     expect(headline(tab)).to_contain_text("You spent $0.432 on 2 calls")
 
 
+def test_a_small_file_does_not_cut_off_a_large_one_dropped_with_it(emptied, tab, tmp_path):
+    small = write_lines(tmp_path / "small", [chat(0)])
+    large = write_lines(tmp_path / "large", (chat(number, padding="x" * 4000) for number in range(1, 10_000)))
+    visit(tab, emptied[1])
+    tab.locator("input[type=file]").first.set_input_files([small, large])
+    expect(headline(tab)).to_contain_text("You spent $32.00 on 10,000 calls")
+
+
 @pytest.mark.parametrize("look", LOOKS, ids=str)
 def test_with_no_data(emptied, browser, look):
     with looking(browser, look, emptied[1]) as tab:
