@@ -149,7 +149,7 @@ def _threads(calls: str) -> str:
         FROM expectations WINDOW own AS (PARTITION BY thread, cache ORDER BY place)
     ), habits AS (
         SELECT thread, cache, count(*) AS thread_calls, arg_min(prompt, place) AS first_prompt,
-            max(kept) > 0 AS thread_cached, max(read) = 0 AND count(*) FILTER (broke) > 0 AS reads_nothing,
+            max(kept) > 0 AS thread_cached, max(read) = 0 AND count(*) FILTER (broke) > 1 AS reads_nothing,
             min(place) FILTER (prompt >= minimum) AS first_long_enough,
             count(*) FILTER (broke) >= greatest(2, {_HABITUAL_MISSES} * count(*) FILTER (expected > 0 AND NOT late))
                 AS volatile,
