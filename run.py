@@ -37,7 +37,9 @@ def main(arguments: list[str]) -> int:
         sys.exit("costcore needs Python 3.11 or later.")
     testing = arguments[:1] == ["--test"]
     install("[dev]" if testing else "")
-    module = ["pytest", "--numprocesses=auto", *arguments[1:]] if testing else ["costcore", *arguments]
+    module = (
+        ["pytest", "--numprocesses=auto", "--dist=worksteal", *arguments[1:]] if testing else ["costcore", *arguments]
+    )
     command = [str(PYTHON), "-m", *module]
     if testing:
         os.chdir(ROOT)

@@ -90,9 +90,12 @@ def test_out_writes_every_file_even_when_the_review_fails(log, tmp_path):
 
 
 def test_pseudonyms_reach_every_file(tmp_path):
-    calls = [chat(n, created=when, user="zebulon@example.com") for n, when in enumerate([AUGUST_6, *[SEPTEMBER_6] * 3])]
+    calls = [
+        chat(n, created=when, user=f"zebulon{n % 2}@example.com")
+        for n, when in enumerate([AUGUST_6, *[SEPTEMBER_6] * 3])
+    ]
     result = run("review", write_lines(tmp_path / "a.jsonl", calls), "--pseudonyms", "--out", tmp_path / "out")
-    assert "Person 1" in result.stdout
+    assert "Person 1" in result.stdout and "zebulon" not in result.stdout
     assert not [path.name for path in (tmp_path / "out").iterdir() if b"zebulon" in path.read_bytes()]
 
 
