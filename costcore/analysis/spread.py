@@ -36,12 +36,14 @@ def _units(costs: Costs, unit: Unit) -> str:
 
 
 def percentiles(costs: Costs, unit: Unit) -> dict[str, Any]:
-    """Nearest-rank percentiles, so that each is the cost of a real call."""
+    """Nearest-rank percentiles, so that each is the cost of a real call. `quantile_disc` cannot spill to disk."""
     return costs.row(f"""
-        SELECT count, ranks[1] AS p50_usd, ranks[2] AS p95_usd, most_usd, mean_usd FROM (
-            SELECT count(*) AS count, quantile_disc(spend_usd, [0.5, 0.95]) AS ranks, max(spend_usd) AS most_usd,
-                sum(spend_usd) // nullif(count(*), 0) AS mean_usd
-            FROM {_units(costs, unit)})""")
+        SELECT coalesce(sum(alike), 0) AS count, min(spend_usd) FILTER (rank * 2 >= total) AS p50_usd,
+            min(spend_usd) FILTER (rank * 20 >= total * 19) AS p95_usd, max(spend_usd) AS most_usd,
+            sum(spend_usd::HUGEINT * alike) // sum(alike) AS mean_usd
+        FROM (
+            SELECT *, sum(alike) OVER (ORDER BY spend_usd ROWS UNBOUNDED PRECEDING) AS rank, sum(alike) OVER () AS total
+            FROM (SELECT spend_usd, count(*) AS alike FROM {_units(costs, unit)} GROUP BY spend_usd))""")
 
 
 def distribution(costs: Costs, unit: Unit) -> pd.DataFrame:

@@ -1,9 +1,9 @@
 """What cache misses cost: by cause, by name, over time, and call by call in one session."""
 
-from decimal import Decimal
-from typing import Any
+from __future__ import annotations
 
-import pandas as pd
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
 
 from costcore.analysis.cache.causes import CAUSES
 from costcore.analysis.cache.diagnosis import diagnosed
@@ -12,6 +12,9 @@ from costcore.ledger.columns import dimension_label, dimension_sql, period_start
 from costcore.money import money
 from costcore.pricing.costs import Costs
 from costcore.wording import counted, percent
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 CAUSE_HEADINGS = {
     "title": "Cause",

@@ -1,11 +1,14 @@
 """What the buckets alone suggest, for logs with no session and for rows that sum many calls."""
 
-from typing import Any, NamedTuple
+from __future__ import annotations
 
-import pandas as pd
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from costcore.ledger.columns import dimension_sql
 from costcore.pricing.costs import Costs
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Symptom(NamedTuple):
