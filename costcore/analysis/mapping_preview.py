@@ -9,8 +9,10 @@ import pandas as pd
 from costcore.calls import BUCKETS, Call
 from costcore.errors import UnreadableFile
 from costcore.money import to_dollars
+from costcore.readers.columns import as_calls
 from costcore.readers.detect import tables_of
 from costcore.readers.files import File, documents
+from costcore.readers.grids import blocks_of, lines_of
 from costcore.readers.mapping import ColumnMapping
 from costcore.readers.reader import Reading
 from costcore.readers.table_reading import read_own_table
@@ -27,7 +29,7 @@ def top_of_table(file: File, member: str, header: list[str]) -> Table:
         if document.name == file.name + member:
             for table in tables_of(document):
                 if list(table.columns) == header:
-                    top = list(islice(table.grid(), ROWS_READ))
+                    top = list(blocks_of(islice(lines_of(table.grid), ROWS_READ)))
                     return replace(table, grid=top.__iter__)
     raise UnreadableFile(f"{file.name} has changed since it was read; import it again.")
 
@@ -40,7 +42,7 @@ def rows_as_they_are(table: Table) -> pd.DataFrame:
 def rows_as_read(table: Table, mapping: ColumnMapping) -> tuple[pd.DataFrame, Reading]:
     """Raises `UnreadableFile` with what is still to be said."""
     reading = Reading("")
-    calls = [call for _, batch in read_own_table(table, [mapping], reading) for call in batch]
+    calls = [call for _, batch in read_own_table(table, [mapping], reading) for call in as_calls(batch)]
     return pd.DataFrame(map(_shown, calls[:ROWS_SHOWN])), reading
 
 

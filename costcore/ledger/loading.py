@@ -1,11 +1,12 @@
 """The SQL that takes a spool to ledger rows, and finds the rows that are copies of another."""
 
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 from costcore.ledger.columns import DEFAULTS, TYPES, with_default
 from costcore.ledger.sources import Source
 from costcore.ledger.sql import Connection, create_table, file_list
-from costcore.readers.spool import MAX_ROW_BYTES
+from costcore.readers.spool import BLOCKS, MAX_ROW_BYTES, ROWS
 from costcore.readers.workers import Spool
 
 # The best copy of a call comes first. Only content decides, so the order of imports cannot change a total.
@@ -37,12 +38,7 @@ def spooled_rows(
     }
     wanted = [name for name in TYPES if name in columns]
     selected = ", ".join(f'{special.get(name) or with_default(name)} AS "{name}"' for name in wanted)
-    types = ", ".join(f"'{name}': '{TYPES[name]}'" for name in wanted)
-    rows = f"""
-        SELECT {selected}
-        FROM read_json({file_list(spool.paths)}, format = 'newline_delimited', columns = {{{types}}},
-            hive_partitioning = false, maximum_object_size = {MAX_ROW_BYTES})
-        JOIN pieces ON coalesce(source, 0) = piece"""
+    rows = f"SELECT {selected} FROM ({_spooled(spool.paths, wanted)}) JOIN pieces ON coalesce(source, 0) = piece"
     if not spool.has_content_ids:
         return rows
     # Equal rows of one file are numbered, which keeps them apart and lets a longer copy of the file match them.
@@ -52,6 +48,19 @@ def spooled_rows(
                 PARTITION BY source, id, step ORDER BY output DESC, reported DESC, line)
             ELSE id END AS id)
         FROM ({rows})"""
+
+
+def _spooled(paths: Sequence[Path], columns: Sequence[str]) -> str:
+    queries = []
+    for suffix in (ROWS, BLOCKS):
+        if files := [path for path in paths if path.suffix == suffix]:
+            listed = {name for name in columns if suffix == BLOCKS and name != "source"}
+            types = ", ".join(f"'{name}': '{TYPES[name]}{'[]' * (name in listed)}'" for name in columns)
+            selected = ", ".join(f'unnest("{name}") AS "{name}"' if name in listed else f'"{name}"' for name in columns)
+            queries.append(f"""
+                SELECT {selected} FROM read_json({file_list(files)}, format = 'newline_delimited',
+                    columns = {{{types}}}, hive_partitioning = false, maximum_object_size = {MAX_ROW_BYTES})""")
+    return " UNION ALL ".join(queries)
 
 
 def no_rows() -> str:

@@ -5,7 +5,7 @@ it is refused.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -15,15 +15,18 @@ import msgspec
 
 from costcore.calls import MAX_TOKENS
 from costcore.errors import BadRow, UnreadableFile
+from costcore.money import to_units
 from costcore.readers import values
 from costcore.readers.bills import currency_code
 
 Row = dict[str, str]
 
 _BLANKS = frozenset(("", "-", "--", "–", "—", "null", "none", "nan", "n/a", "na", "#n/a", "\\n"))
-_CURRENCY = re.compile(r"US\$|[$€£₹]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|BRL|CNY)\b")
-_DECORATION = re.compile(rf"{_CURRENCY.pattern}|[\s'’_]")
+_LONGEST_BLANK = max(map(len, _BLANKS))
+CURRENCY = re.compile(r"US\$|[$€£₹]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|BRL|CNY)\b")
+_DECORATION = re.compile(rf"{CURRENCY.pattern}|[\s'’_]")
 _UNMISTAKABLE = re.compile(r"-?(0(\.\d+)?|\d+(\.(\d\d?|\d{4,}))?)")
+_PLAIN_AMOUNTS = re.compile(r"(?:(?:0\.[0-9]+|[0-9]{1,6}(?:\.(?:[0-9]{4,}|[0-9]{1,2}))?);)++")
 _THREE_DIGITS_AFTER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])(\d{2,3}\1)*\d{3}((?!\1)[.,]\d*)?")
 _PLAIN = re.compile(r"[+-]?\d*([.,])\d+([eE][+-]?\d+)?")
@@ -54,6 +57,27 @@ def flattened(record: Mapping[str, Any], prefix: str = "", depth: int = 3) -> Ro
     return row
 
 
+def plain_texts(column: Sequence[str]) -> list[str] | None:
+    """This and the next two read a whole column at once, or nothing where a cell needs `Cells`."""
+    texts = list(map(str.strip, column))
+    sizes = set(map(len, texts))
+    fit = min(sizes) > _LONGEST_BLANK and max(sizes) <= values.MAX_LABEL
+    return texts if fit and "\n" not in "".join(texts) else None
+
+
+def plain_counts(column: Sequence[str]) -> list[int] | None:
+    try:
+        return msgspec.convert(column, list[values.Count], strict=False) if "".join(column).isdecimal() else None
+    except msgspec.ValidationError:
+        return None
+
+
+def plain_amounts(column: Sequence[str]) -> list[int] | None:
+    text = ";".join(column) + ";"
+    is_plain = text.count(";") == len(column) and _PLAIN_AMOUNTS.fullmatch(text)
+    return list(map(to_units, map(Decimal, column))) if is_plain else None
+
+
 def _decimal_mark_shown(text: str) -> str | None:
     if _THREE_DIGITS_AFTER_MARK.fullmatch(text):
         return None
@@ -80,9 +104,7 @@ class Cells:
         if not (text := row.get(column)):
             return None
         text = text.strip()
-        if len(text) < 5:
-            return None if text.lower() in _BLANKS else text
-        return text if len(text) <= values.MAX_LABEL and "\n" not in text else None
+        return None if len(text) <= _LONGEST_BLANK and text.lower() in _BLANKS else values.label(text)
 
     def flag(self, row: Row, column: str) -> bool:
         """Spreadsheets write TRUE in their own language."""
@@ -124,7 +146,7 @@ class Cells:
         """The currency in its own column, or else beside the amount, or else in the name of the amount's column."""
         if text := self.text(row, column):
             return currency_code(text)
-        sign = _CURRENCY.search(row[amount]) or _CURRENCY.fullmatch(amount.rpartition("_")[2].upper())
+        sign = CURRENCY.search(row.get(amount, "")) or CURRENCY.fullmatch(amount.rpartition("_")[2].upper())
         return currency_code(sign[0]) if sign else None
 
     def time(self, row: Row, column: str) -> int | None:

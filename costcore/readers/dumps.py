@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 import msgspec
 
 from costcore.readers.cells import Cells, Row
-from costcore.readers.reader import JsonReader, Reading, TableReader
+from costcore.readers.reader import JsonReader, Reading
+from costcore.readers.table_reader import RowReader
 from costcore.readers.tags import snake_case
 from costcore.readers.values import Count, Moment
 
@@ -21,7 +22,7 @@ def parsed(value: Any) -> Any:
     return value
 
 
-class Dump(TableReader):
+class Dump(RowReader):
     """Makes each row a record of `json_format`, with the cells read by the type of their field."""
 
     json_format: ClassVar[type[JsonReader]]

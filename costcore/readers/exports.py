@@ -6,10 +6,11 @@ from typing import Any, ClassVar
 from costcore.calls import Call
 from costcore.errors import BadRow
 from costcore.readers.cells import Cells, Row, flattened
-from costcore.readers.reader import JsonReader, Reading, TableReader, content_id
+from costcore.readers.reader import JsonReader, Reading, content_id
+from costcore.readers.table_reader import RowReader
 
 
-class Export(TableReader):
+class Export(RowReader):
     def __init__(self, reading: Reading, opening: str, cells: Cells) -> None:
         super().__init__(reading, opening, cells)
         self._grouping: set[str] = set()

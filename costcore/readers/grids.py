@@ -1,16 +1,92 @@
-"""Spreadsheets, Parquet and flat JSON as rows of text, so that every table format reads them as it reads CSV."""
+"""Delimited text, spreadsheets and Parquet as blocks of text cells, so that every table format reads them alike."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+import csv
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, groupby, islice
+from typing import Any, NamedTuple
 
 from costcore.errors import UnreadableFile
-from costcore.readers.cells import cell_text, flattened
+from costcore.readers.cells import cell_text
 from costcore.readers.files import Document
+from costcore.readers.json_records import MAX_RECORD_BYTES, TOO_LONG
 
 MAX_COLUMNS = 1000
-NOT_A_RECORD = ("not a JSON object, or cut off",)
+BLOCK_ROWS = 1024
 
-Grid = Callable[[], Iterator[tuple[int, Sequence[str]]]]
+_BLOCK_CHARACTERS = 2**16
+
+Line = tuple[int, tuple[str, ...]]  # its number, and its cells
+
+
+class Block(NamedTuple):
+    """Rows of one width, held by column."""
+
+    lines: Sequence[int]
+    columns: Sequence[Sequence[str]]
+
+    def rows(self) -> Iterator[Line]:
+        return zip(self.lines, zip(*self.columns, strict=True), strict=True)
+
+
+Grid = Callable[[], Iterator[Block]]  # each call starts from the top
+
+
+def lines_of(grid: Grid) -> Iterator[Line]:
+    return chain.from_iterable(map(Block.rows, grid()))
+
+
+def blocks_of(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Block]:
+    for width, alike in groupby((row for row in rows if row[1]), lambda row: len(row[1])):
+        while batch := list(islice(alike, BLOCK_ROWS if width <= MAX_COLUMNS else 1)):
+            lines, cells = zip(*batch, strict=True)
+            yield Block(lines, list(islice(zip(*cells, strict=True), MAX_COLUMNS + 1)))
+
+
+def delimited_grid(document: Document, encoding: str, separator: str) -> Grid:
+    def grid() -> Iterator[Block]:
+        csv.field_size_limit(MAX_RECORD_BYTES)
+        with io.TextIOWrapper(document.open(), encoding, errors="replace", newline="") as text:
+            line, rest = 1, _bounded_lines(text)
+            while chunk := text.read(_BLOCK_CHARACTERS).replace("\ufeff", "") + next(rest, ""):
+                if block := _split(chunk, separator, line):
+                    yield block
+                    line += len(block.lines)
+                    continue
+                own, rows, read = io.StringIO(chunk, newline="").readlines(), [], 0
+                parsed = csv.reader(chain(own, rest), delimiter=separator, skipinitialspace=True)
+                try:
+                    while read < len(own):  # a quoted cell may run on into the rest
+                        rows.append((line + read, next(parsed)))
+                        read = parsed.line_num
+                except csv.Error:
+                    raise UnreadableFile(f"line {line + read} opens a quoted cell that never closes") from None
+                yield from blocks_of(rows)
+                line += read
+
+    return grid
+
+
+def _split(chunk: str, separator: str, line: int) -> Block | None:
+    """Lines of one width with nothing quoted or padded need no parser, which takes three times as long."""
+    if '"' in chunk or not chunk.endswith("\n"):
+        return None
+    text = (chunk.replace("\r\n", "\n") if "\r" in chunk else chunk).replace("\n", f"{separator}\n{separator}")
+    if "\r" in text or (" " in text and f"{separator} " in separator + text):
+        return None
+    count, cells = chunk.count("\n"), text.split(separator)
+    width = cells.index("\n")
+    is_even = len(cells) == count * (width + 1) + 1 and cells[width :: width + 1].count("\n") == count
+    if not (is_even and 1 < width <= MAX_COLUMNS):
+        return None
+    return Block(range(line, line + count), [cells[place : -1 : width + 1] for place in range(width)])
+
+
+def _bounded_lines(text: io.TextIOWrapper) -> Iterator[str]:
+    while line := text.readline(MAX_RECORD_BYTES):
+        if len(line) == MAX_RECORD_BYTES:
+            raise UnreadableFile(TOO_LONG)
+        yield line.removeprefix("\ufeff")
 
 
 def sheet_grid(document: Document) -> Grid:
@@ -19,7 +95,7 @@ def sheet_grid(document: Document) -> Grid:
     with document.open() as stream:
         workbook = CalamineWorkbook.from_filelike(stream)
         sheet = workbook.get_sheet_by_name(document.sheet or "", load_merged_cells=False)
-    return lambda: ((line, [*map(_sheet_text, cells)]) for line, cells in enumerate(sheet.iter_rows(), 1))
+    return lambda: blocks_of((line, [*map(_sheet_text, cells)]) for line, cells in enumerate(sheet.iter_rows(), 1))
 
 
 def _sheet_text(value: object) -> str:
@@ -29,6 +105,7 @@ def _sheet_text(value: object) -> str:
 
 
 def parquet_grid(document: Document) -> Grid:
+    """The header is line 0."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -40,35 +117,15 @@ def parquet_grid(document: Document) -> Grid:
     def flat(table: Any) -> Any:
         return flat(table.flatten()) if any(map(pa.types.is_struct, table.schema.types)) else table
 
-    def grid() -> Iterator[tuple[int, Sequence[str]]]:
+    def grid() -> Iterator[Block]:
         with document.open() as stream:
             try:
                 file, line = pq.ParquetFile(stream), 1
-                yield 0, flat(file.schema_arrow.empty_table()).column_names
-                for batch in file.iter_batches(4096):
-                    yield from enumerate(zip(*map(texts, flat(pa.table(batch)).columns), strict=True), line)
+                yield from blocks_of([(0, flat(file.schema_arrow.empty_table()).column_names)])
+                for batch in file.iter_batches(2 * BLOCK_ROWS):
+                    yield Block(range(line, line + len(batch)), [*map(texts, flat(pa.table(batch)).columns)])
                     line += len(batch)
             except pa.ArrowException:
                 raise UnreadableFile("the Parquet file is damaged or cut off") from None
-
-    return grid
-
-
-def record_grid(records: Callable[[], Iterator[tuple[int, dict[str, Any] | None]]]) -> Grid:
-    """The header, as line 0, has every key of any record. None stands for a record that could not be decoded."""
-    keys: dict[str, str] = {}
-    for _, record in records():
-        if record and (dict in map(type, record.values()) or not record.keys() <= keys.keys()):
-            keys.update(flattened(record))
-            if len(keys) > MAX_COLUMNS:
-                break
-    # A key of many words is more likely a prompt than a name.
-    header = [key for key in keys if key.count(" ") < 4 and "?" not in key] if len(keys) <= MAX_COLUMNS else []
-
-    def grid() -> Iterator[tuple[int, Sequence[str]]]:
-        yield 0, header
-        for line, record in records():
-            row = record and flattened(record)
-            yield line, NOT_A_RECORD if row is None else [row.get(key, "") for key in header]
 
     return grid

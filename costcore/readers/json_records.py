@@ -4,24 +4,37 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
-from typing import IO, Literal
+from typing import IO, Any, Literal
+
+import msgspec
 
 from costcore.errors import UnreadableFile
+from costcore.readers.files import Document
 
 MAX_RECORD_BYTES = 256 * 2**20
 TOO_LONG = f"a single line or record is longer than {MAX_RECORD_BYTES // 2**20} MB"
 
-Layout = Literal["lines", "values"]
+FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+
+Layout = Literal["lines", "values", "events"]
 Records = Iterator[tuple[int, bytes]]
 
 _CHUNK = 2**20
+_LINES_CHUNK = 2**17
+_MAX_FIRST_LINE = 2**22
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff\x1e]*")
 _scan = json.JSONDecoder(strict=False, parse_int=len, parse_float=len).raw_decode
+_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 
-def layout_of(head: bytes) -> Layout:
+def layout_of(document: Document) -> Layout:
     """`lines` for JSON Lines in UTF-8; `values` for an array, indented or run-together objects, or UTF-16."""
+    head = document.head
+    if b"\n" not in head:  # a Codex rollout opens with its instructions, on one long line
+        with document.open() as stream:
+            head = stream.readline(_MAX_FIRST_LINE) + stream.read(4)
     if json.detect_encoding(head) not in ("utf-8", "utf-8-sig"):
         return "values"
     first, _, rest = head.removeprefix(b"\xef\xbb\xbf").lstrip().partition(b"\n")
@@ -31,9 +44,33 @@ def layout_of(head: bytes) -> Layout:
     return "lines" if first.endswith(b"}") or rest.startswith(b"{") else "values"
 
 
-def lines(stream: IO[bytes]) -> Records:
+def records(stream: IO[bytes], head: bytes, layout: Layout) -> Records:
+    if layout == "events":
+        return _event_data(stream, head)
+    return lines(stream) if layout == "lines" else values(stream, head)
+
+
+def lines(stream: IO[bytes], first: int = 1) -> Records:
     """A line that fills the limit is cut there, and fails to decode."""
-    return enumerate(iter(partial(stream.readline, MAX_RECORD_BYTES), b""), 1)
+    return enumerate(iter(partial(stream.readline, MAX_RECORD_BYTES), b""), first)
+
+
+def chunks(stream: IO[bytes]) -> Iterator[bytes]:
+    """Many whole lines at a time."""
+    return iter(lambda: stream.read(_LINES_CHUNK) + stream.readline(MAX_RECORD_BYTES), b"")
+
+
+def _event_data(stream: IO[bytes], head: bytes) -> Records:
+    """The JSON of each `data:` line of server-sent events."""
+    text, first = io.TextIOWrapper(stream, json.detect_encoding(head), errors="replace"), 1
+    while chunk := text.read(_LINES_CHUNK) + (last := text.readline(MAX_RECORD_BYTES)):
+        if len(last) == MAX_RECORD_BYTES:
+            raise UnreadableFile(TOO_LONG)
+        split = chunk.encode().split(b"\n")
+        for number, line in enumerate(split, first):
+            if line and (data := line.lstrip(b" \t\xef\xbb\xbf").removeprefix(b"data:").lstrip()).startswith(b"{"):
+                yield number, data
+        first += len(split) - 1
 
 
 def values(stream: IO[bytes], head: bytes) -> Records:
@@ -70,3 +107,31 @@ def _next_record(text: str, start: int, fault: int) -> int:
     indent = before if before.isspace() else ""
     # The decoder may fail on the next record's first character, or one past its opening brace.
     return text.find(f"\n{indent}{{", max(start, fault - len(indent) - 2))
+
+
+def pieces_of(raw: bytes) -> list[bytes]:
+    """The values on a line that is not one clean record: it may have a byte-order mark, a comma, or two records."""
+    if len(raw) >= MAX_RECORD_BYTES:
+        raise UnreadableFile(TOO_LONG)
+    return [_repaired(piece) for _, piece in values(io.BytesIO(raw), b"{}")]
+
+
+def objects_in(raw: bytes) -> list[dict[str, Any]]:
+    try:
+        return [_decode_object(raw)]
+    except FAULTS:
+        objects = []
+    for piece in pieces_of(raw):
+        with suppress(*FAULTS):
+            objects.append(_decode_object(piece))
+    return objects
+
+
+def _repaired(piece: bytes) -> bytes:
+    """JSON as Python and JavaScript write it: NaN is null, and half an emoji in a cut-off reply is harmless."""
+    piece = re.sub(rb"(?<=[:,\[])\s*(NaN|-?Infinity)(?=\s*[,}\]])", b"null", piece)
+    return re.sub(rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}(?:\\u[dD][c-fC-F][0-9a-fA-F]{2})?", _whole_character, piece)
+
+
+def _whole_character(escape: re.Match[bytes]) -> bytes:
+    return escape[0] if len(escape[0]) == 12 else rb"\ufffd"

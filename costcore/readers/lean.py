@@ -42,6 +42,11 @@ def lean_decoder(full: type[msgspec.Struct]) -> LeanDecoder:
     return LeanDecoder(full)
 
 
+def is_field_name(key: str) -> bool:
+    """Whether msgspec can give a field this key."""
+    return key.isprintable() and not {'"', "\\"} & set(key)
+
+
 @cache
 def _fields(full: type[msgspec.Struct]) -> dict[str, Any]:
     return {field.name: field.type for field in msgspec.structs.fields(full)}
@@ -72,7 +77,7 @@ def _lean(full: type[msgspec.Struct], keys: Keys) -> type[msgspec.Struct]:
     ignored: dict[str, str] = {}
     for key, inner in keys.items():
         if key not in known:
-            if key.isprintable() and not {'"', "\\"} & set(key):  # msgspec takes no other name
+            if is_field_name(key):
                 ignored[f"ignored_{len(ignored)}"] = key
         elif any(map(_is_wide, options := _options(known[key]))):
             fields.append(

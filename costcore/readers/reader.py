@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from hashlib import blake2b
 from typing import Any, ClassVar
@@ -10,7 +10,6 @@ from typing import Any, ClassVar
 import msgspec
 
 from costcore.calls import Call
-from costcore.readers.cells import Cells, Row
 from costcore.readers.mapping import ColumnMapping
 from costcore.readers.usage import fill_anthropic
 from costcore.readers.usage_objects import Iteration
@@ -19,7 +18,8 @@ MAX_PROBLEMS = 1000
 BATCH = 2048  # rows read between two writes
 NO_USAGE = "a line with no usage"
 
-Batches = Iterator[tuple["Reader", list[Call]]]
+CallColumns = dict[str, Sequence[Any]]  # many calls, by the name of each field that is set
+Batches = Iterator[tuple["Reader", list[Call] | CallColumns]]
 
 _encode = msgspec.json.Encoder().encode
 
@@ -80,9 +80,8 @@ class Reader(ABC):
     def add(self, call: Call, iterations: list[Iteration] | None = None) -> None:
         """Keep a call. Anthropic's `iterations` take the place of its counts, which leave some passes out."""
         if not call.id:
-            # Two undated rows with equal counts are one call only if their files begin alike.
             line, call.line = call.line, 0
-            call.id, call.line = content_id(call, call.time or self.opening), line
+            call.id, call.line = self.identity_of(call), line
         if call.id[0] == "~":
             self.has_content_ids = True
         if not call.line:
@@ -92,15 +91,19 @@ class Reader(ABC):
         else:
             self.calls.append(call)
 
+    def identity_of(self, call: Call) -> str:
+        """Two undated rows with equal counts are one call only if their files begin alike."""
+        return content_id(call, call.time or self.opening)
+
     def supersede(self, identity: str, time: int | None) -> None:
         """Cancel the call with this id in any file, because it restates one that is counted under another id."""
         self.calls.append(Call(identity, time, kind="uncharged", rank=9, line=self.line))
         self.reading.kept -= 1
 
-    def skip(self, reason: str) -> None:
+    def skip(self, reason: str, rows: int = 1) -> None:
         """Pass over a row that is sound but is not usage."""
         skipped = self.reading.skipped
-        skipped[reason] = skipped.get(reason, 0) + 1
+        skipped[reason] = skipped.get(reason, 0) + rows
 
     def warn(self, reason: str | None) -> None:
         """List a problem with the current line, if there is one."""
@@ -157,19 +160,3 @@ class JsonReader(Reader):
 
     @abstractmethod
     def read(self, record: Any) -> None: ...
-
-
-class TableReader(Reader):
-    """A format of rows under a header. Column names arrive in snake case."""
-
-    def __init__(self, reading: Reading, opening: str, cells: Cells) -> None:
-        super().__init__(reading, opening)
-        self.cells = cells
-
-    @staticmethod
-    @abstractmethod
-    def claims(columns: frozenset[str]) -> bool:
-        """Whether a table with these columns is of this format."""
-
-    @abstractmethod
-    def read(self, row: Row) -> None: ...

@@ -1,5 +1,6 @@
 """Read files into a spool: their calls as JSON Lines, which DuckDB loads in one statement.
 
+A line of a `ROWS` file is a call. A line of a `BLOCKS` file is many, as a list for each field.
 Run as a module, this is a worker: it answers each job on standard input with its outcome.
 """
 
@@ -15,17 +16,20 @@ import msgspec
 
 from costcore.calls import Call
 from costcore.errors import UnreadableFile
-from costcore.readers.detect import JsonPlan, read_document, read_json
+from costcore.readers.columns import as_calls
+from costcore.readers.detect import read_document
 from costcore.readers.files import Document, File, documents, slice_of
 from costcore.readers.formats import JSON_FORMATS
+from costcore.readers.json_reading import JsonPlan, read_json
 from costcore.readers.reader import Batches, Reading
 
 PIECES_PER_TASK = 2**24
 MAX_ROW_BYTES = 2**20
+ROWS, BLOCKS = ".jsonl", ".blocks"
 
 
 class Stretch(msgspec.Struct, frozen=True):
-    """The lines of a large JSON Lines file that start between two offsets; with no `format`, of a CSV file."""
+    """The lines of a large JSON Lines file that start between two offsets; with no `format`, of a table."""
 
     start: int
     end: int
@@ -52,15 +56,15 @@ class Piece(msgspec.Struct):
 
 class Job(msgspec.Struct, frozen=True):
     tasks: list[Task]
-    spool: str
+    spool: str  # a path, less its suffix
 
 
 def run_job(job: Job) -> list[Piece]:
-    with Path(job.spool).open("ab") as spool:
-        return [piece for task in job.tasks for piece in _run_task(task, spool)]
+    with Path(job.spool + ROWS).open("ab") as rows, Path(job.spool + BLOCKS).open("ab") as blocks:
+        return [piece for task in job.tasks for piece in _run_task(task, rows, blocks)]
 
 
-def _run_task(task: Task, spool: IO[bytes]) -> list[Piece]:
+def _run_task(task: Task, rows: IO[bytes], blocks: IO[bytes]) -> list[Piece]:
     first = task.number * PIECES_PER_TASK
     pieces: list[Piece] = []
     whole = Reading(task.file.name)
@@ -70,11 +74,11 @@ def _run_task(task: Task, spool: IO[bytes]) -> list[Piece]:
         ):
             piece = Piece(first + len(pieces), Reading(document.name, task.totals_only))
             pieces.append(piece)
-            start = spool.tell()
+            starts = {spool: spool.tell() for spool in (rows, blocks)}
             with _refusing(piece.reading):
-                _write(_batches(document, task, piece.reading), piece, spool)
+                _write(_batches(document, task, piece.reading), piece, rows, blocks)
             piece.lines = (task.stretch and task.stretch.lines) or piece.lines
-            if piece.reading.refusal:
+            for spool, start in starts.items() if piece.reading.refusal else ():
                 spool.truncate(start)
                 spool.seek(start)
     if whole.refusal or not pieces:
@@ -111,18 +115,23 @@ def _batches(document: Document, task: Task, reading: Reading) -> Batches:
     return read_json(document, JsonPlan(json_format, "lines", stretch.opening), reading)
 
 
-def _write(batches: Batches, piece: Piece, spool: IO[bytes]) -> None:
+def _write(batches: Batches, piece: Piece, rows: IO[bytes], blocks: IO[bytes]) -> None:
     encode, number = msgspec.json.Encoder().encode_lines, piece.number
     for reader, calls in batches:
+        piece.lines, piece.has_content_ids = reader.line, reader.has_content_ids
+        if isinstance(calls, dict):
+            if len(block := encode([calls | {"source": number}])) < MAX_ROW_BYTES:
+                blocks.write(block)
+                piece.reading.kept += len(calls["line"])
+                continue
+            calls = list(as_calls(calls))
         for call in calls:
             call.source = number
-        rows = encode(calls)
-        if len(rows) > MAX_ROW_BYTES:
+        if len(lines := encode(calls)) > MAX_ROW_BYTES:
             calls = _within_limit(calls, piece.reading)
-            rows = encode(calls)
-        spool.write(rows)
+            lines = encode(calls)
+        rows.write(lines)
         piece.reading.kept += len(calls)
-        piece.lines, piece.has_content_ids = reader.line, reader.has_content_ids
 
 
 def _within_limit(calls: list[Call], reading: Reading) -> list[Call]:

@@ -1,41 +1,59 @@
 """Feed a table's rows to its reader, and find the header of a table that no format claims."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from costcore.errors import BadRow, UnreadableFile
+from costcore.errors import UnreadableFile
+from costcore.readers.flat_json import NOT_A_RECORD
 from costcore.readers.formats.own_table import HOW_TO_ANSWER, Invoice, UsageTable
-from costcore.readers.grids import NOT_A_RECORD
+from costcore.readers.grids import BLOCK_ROWS, Block, Line, blocks_of
 from costcore.readers.mapping import ColumnMapping, columns_of, mapping_for, rows_of
-from costcore.readers.reader import BATCH, Batches, Reading, TableReader, content_id
+from costcore.readers.reader import Batches, Reading, content_id
+from costcore.readers.table_reader import TableReader
 from costcore.readers.tables import Table
 
 _TOTALS = re.compile(r"\s*((grand |sub-?)?totals?|sum|summe|gesamt)\b[ :]*(\(.*\)|due)?$", re.IGNORECASE)
+_BLANK_OR_TOTALS = re.compile(rf"\n(\s|{_TOTALS.pattern})", re.IGNORECASE | re.MULTILINE)
 _NUMBER = re.compile(r"[$€£ -]*\d[\d.,' ]*[$€£]?")
+_FEW_ROWS = 32
 
 
 def read_table(table: Table, table_format: type[TableReader], reading: Reading) -> Batches:
     reader = table_format(reading, content_id(next(table.rows(), None)), table.cells())
     reading.format = reader.name
-    columns, width, read, is_totals = table.columns, len(table.columns), reader.read, _TOTALS.match
-    for reader.line, cells in table.lines(table.part):
-        reading.rows += 1
-        try:
-            if cells is NOT_A_RECORD:
-                raise BadRow(cells[0])
-            if is_totals(cells[0] or next(filter(None, cells))):
-                reader.skip("a row of totals")
-            elif len(cells) != width and (len(cells) < width or "".join(cells[width:]).strip()):
-                raise BadRow(f"the row has {len(cells)} cells and the header has {width}")
-            else:
-                read(dict(zip(columns, cells, strict=False)))
-        except BadRow as fault:
-            reader.give_up(fault)
-        if not reading.rows % BATCH:
-            yield reader.batch()
+    for block in _rows_of_data(table, reader):
+        yield reader, reader.read_block(block, table.columns)
     reader.finish()
+    reading.problems.sort(key=lambda problem: (problem[0] is None, problem[0]))
     yield reader.batch()
+
+
+def _rows_of_data(table: Table, reader: TableReader) -> Iterator[Block]:
+    """Rows are looked at one by one only in the blocks whose width or first column gives a reason to."""
+    width = len(table.columns)
+    kept: list[Line] = []
+    for block in table.blocks(table.part):
+        first = block.columns[0]
+        is_plain = len(block.columns) == width and len(first) > _FEW_ROWS and table.header[0] not in first
+        is_plain = is_plain and not _BLANK_OR_TOTALS.search("\n" + "\n".join(first) + "\n")
+        for reader.line, cells in () if is_plain else table.filled(block):
+            reader.reading.rows += 1
+            if cells == NOT_A_RECORD:
+                reader.give_up(cells[0])
+            elif _TOTALS.match(cells[0] or next(filter(None, cells))):
+                reader.skip("a row of totals")
+            elif len(cells) < width or "".join(cells[width:]).strip():
+                reader.give_up(f"the row has {len(cells)} cells and the header has {width}")
+            else:
+                kept.append((reader.line, cells[:width]))
+        if is_plain or len(kept) >= BLOCK_ROWS:
+            yield from blocks_of(kept)
+            kept = []
+        if is_plain:
+            reader.reading.rows += len(first)
+            yield block
+    yield from blocks_of(kept)
 
 
 def own_table(tables: Sequence[Table], mappings: Sequence[ColumnMapping]) -> Table | None:

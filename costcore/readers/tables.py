@@ -1,16 +1,13 @@
-"""Delimited text to rows under a header, wherever the header is and whatever separates the cells."""
+"""A grid to rows under a header, wherever the header is and whatever separates the cells."""
 
-import csv
-import io
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
-from costcore.errors import UnreadableFile
 from costcore.readers.cells import Cells, Row
 from costcore.readers.files import Document
-from costcore.readers.grids import MAX_COLUMNS, Grid
-from costcore.readers.json_records import MAX_RECORD_BYTES, TOO_LONG
+from costcore.readers.grids import MAX_COLUMNS, Block, Grid, Line, blocks_of, delimited_grid, lines_of
 from costcore.readers.mapping import column_name
 
 ROWS_ABOVE_HEADER = 30
@@ -18,23 +15,39 @@ ROWS_ABOVE_HEADER = 30
 
 @dataclass(frozen=True)
 class Table:
-    """One way to see a document as a table. `grid` starts from the top each time, and gives line numbers."""
+    """One way to see a document as a table."""
 
     grid: Grid
-    header_line: int
-    columns: tuple[str, ...]
+    top: Sequence[Line]  # the header, after the rows above it
     usual_decimal_mark: str | None
     typed: bool = False
     part: Grid | None = None  # one worker's share of the rows
 
-    def lines(self, grid: Grid | None = None) -> Iterator[tuple[int, Sequence[str]]]:
-        """The rows under the header, less empty ones and repeats of the header."""
-        top = [row for row in islice(self.grid(), ROWS_ABOVE_HEADER) if row[0] <= self.header_line]
-        header, rows = top[-1][1], (grid or self.grid)()
-        first = list(islice(rows, len(top)))
-        for line, cells in rows if first == top else chain(first, rows):
-            if cells and (cells[0].strip() or "".join(cells).strip()) and cells != header:
-                yield line, cells
+    @property
+    def header(self) -> tuple[str, ...]:
+        return self.top[-1][1]
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        names = [column_name(heading.replace("€", " eur ").replace("£", " gbp ")) for heading in self.header]
+        while names and not names[-1]:  # spreadsheets add empty columns at the right
+            names.pop()
+        return _distinct(names)
+
+    def blocks(self, grid: Grid | None = None) -> Iterator[Block]:
+        """All that is under the header."""
+        grid = grid or self.grid
+        above = self.top[-1][0] if list(islice(lines_of(grid), len(self.top))) == self.top else -1
+        for block in grid():
+            yield from [block] if block.lines[0] > above else blocks_of(row for row in block.rows() if row[0] > above)
+
+    def filled(self, block: Block) -> Iterator[Line]:
+        """The block's rows, less empty ones and repeats of the header."""
+        header = self.header
+        return (row for row in block.rows() if (row[1][0].strip() or "".join(row[1]).strip()) and row[1] != header)
+
+    def lines(self) -> Iterator[Line]:
+        return (line for block in self.blocks() for line in self.filled(block))
 
     def rows(self) -> Iterator[Row]:
         return (dict(zip(self.columns, cells, strict=False)) for _, cells in self.lines())
@@ -43,7 +56,7 @@ class Table:
         return Cells(self.rows, self.usual_decimal_mark, self.typed)
 
 
-def candidate_tables(document: Document, part: Document | None = None) -> Iterator[Table]:
+def delimited_tables(document: Document, part: Document | None = None) -> Iterator[Table]:
     """Every separator with every early row as the header, for the formats to claim."""
     from charset_normalizer import from_bytes
 
@@ -57,24 +70,18 @@ def candidate_tables(document: Document, part: Document | None = None) -> Iterat
     if sample is None:
         return
     for separator, decimal_mark in ((",", "."), (";", ","), ("\t", None), ("|", None)):
-        for table in headed(_delimited(document, sample.encoding, separator), decimal_mark):
-            yield replace(table, part=_delimited(part, sample.encoding, separator)) if part else table
+        share = delimited_grid(part, sample.encoding, separator) if part else None
+        yield from headed(delimited_grid(document, sample.encoding, separator), share, decimal_mark)
 
 
-def headed(grid: Grid, usual_decimal_mark: str | None, typed: bool = False) -> Iterator[Table]:
-    for line, cells in islice(grid(), ROWS_ABOVE_HEADER):
-        if 1 < len(cells) <= MAX_COLUMNS:
-            # Spreadsheets add empty columns at the right.
-            columns = [column_name(_with_currency(cell)) for cell in cells]
-            while columns and not columns[-1]:
-                columns.pop()
-            yield Table(grid, line, _distinct(columns), usual_decimal_mark, typed)
-        if line == 0:  # the format has a header of its own
+def headed(grid: Grid, part: Grid | None, usual_decimal_mark: str | None, typed: bool = False) -> Iterator[Table]:
+    top: list[Line] = []
+    for line, cells in islice(lines_of(grid), ROWS_ABOVE_HEADER):
+        if typed and line:  # the format has a header of its own, as line 0
             return
-
-
-def _with_currency(heading: str) -> str:
-    return heading.replace("€", " eur ").replace("£", " gbp ")
+        top = [*top, (line, cells)]
+        if 1 < len(cells) <= MAX_COLUMNS:
+            yield Table(grid, top, usual_decimal_mark, typed, part)
 
 
 def _distinct(columns: list[str]) -> tuple[str, ...]:
@@ -83,26 +90,3 @@ def _distinct(columns: list[str]) -> tuple[str, ...]:
         name if name and name not in columns[:place] else f"{name or 'column'}_{place + 1}"
         for place, name in enumerate(columns)
     )
-
-
-def _delimited(document: Document, encoding: str, separator: str) -> Grid:
-    def grid() -> Iterator[tuple[int, Sequence[str]]]:
-        csv.field_size_limit(MAX_RECORD_BYTES)
-        with io.TextIOWrapper(document.open(), encoding, errors="replace", newline="") as text:
-            rows = csv.reader(bounded_lines(text), delimiter=separator, skipinitialspace=True)
-            line = 1
-            try:
-                for cells in rows:
-                    yield line, cells
-                    line = rows.line_num + 1
-            except csv.Error:
-                raise UnreadableFile(f"line {line} opens a quoted cell that never closes") from None
-
-    return grid
-
-
-def bounded_lines(text: io.TextIOWrapper) -> Iterator[str]:
-    while line := text.readline(MAX_RECORD_BYTES):
-        if len(line) == MAX_RECORD_BYTES:
-            raise UnreadableFile(TOO_LONG)
-        yield line.removeprefix("\ufeff")

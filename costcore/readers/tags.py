@@ -31,6 +31,7 @@ SPELLINGS = {
     "model_alias": ("model_alias",),
 }
 DIMENSION_OF = {spelling: name for name, spellings in SPELLINGS.items() for spelling in spellings}
+CONVERTED = frozenset(("outcome", "attempt", "latency_ms"))  # the others are labels as they stand
 
 # Every format's word for how a call ended, to: completed, incomplete, failed, cancelled or blocked.
 OUTCOMES = {
@@ -76,17 +77,20 @@ def reseller(provider: object) -> str | None:
     return None if name in ("", "openai", "anthropic", "google", "gemini", "gcp.gemini", "gcp.gen_ai") else name
 
 
+def converted(name: str, value: Any) -> str | float | None:
+    """For one of `CONVERTED`. A value of the wrong kind is None: a tag must not cost a call its tokens."""
+    if name == "outcome":
+        return outcome_of(value)
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return None if not 0 <= number < 2**31 else int(number) if name == "attempt" else number
+
+
 def set_dimension(call: Call, name: str, value: Any) -> None:
-    """Set one of `SPELLINGS`. A value of the wrong kind is left out: a tag must not cost a call its tokens."""
-    if name == "latency_ms" or name == "attempt":
-        try:
-            number = float(value)
-        except (TypeError, ValueError, OverflowError):
-            return
-        if 0 <= number < 2**31:
-            setattr(call, name, int(number) if name == "attempt" else number)
-    elif (text := outcome_of(value) if name == "outcome" else label(value)) is not None:
-        setattr(call, name, text)
+    if (value := converted(name, value) if name in CONVERTED else label(value)) is not None:
+        setattr(call, name, value)
 
 
 def add_tags(call: Call, tags: Any) -> None:

@@ -1,9 +1,12 @@
 """Single values as logs spell them: times, amounts and labels."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal, InvalidOperation
-from typing import Annotated
+from itertools import repeat
+from operator import floordiv, itemgetter, sub
+from typing import Annotated, Any
 
 import msgspec
 
@@ -17,6 +20,7 @@ Moment = int | float | str
 MAX_LABEL = 200
 MAX_AMOUNT = 9_000_000  # what a 64-bit count of 1e-12 holds
 
+_SHORT_ID = 12
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _from_iso = datetime.fromisoformat
 _MICROSECOND = timedelta(microseconds=1)
@@ -49,6 +53,18 @@ def microseconds(value: Moment | datetime | None) -> int | None:
             if _YEAR_2000 <= value / per_second < _YEAR_2100:
                 return round(value * 1_000_000 / per_second)
     raise BadRow("the time is not between the years 2000 and 2100")
+
+
+def plain_times(texts: Sequence[str]) -> list[int] | None:
+    """Many ISO 8601 times at once; nothing unless all are, and all have a zone or none has."""
+    try:
+        moments = list(map(_from_iso, texts))
+        epoch = _EPOCH if moments[0].tzinfo else _EPOCH.replace(tzinfo=None)
+        micros = list(map(floordiv, map(sub, moments, repeat(epoch)), repeat(_MICROSECOND)))
+    except (ValueError, TypeError):
+        return None
+    in_range = min(micros) >= _YEAR_2000 * 1_000_000 and max(micros) < _YEAR_2100 * 1_000_000
+    return micros if in_range and set(map(itemgetter(4), texts)) == {"-"} else None
 
 
 def day_comes_first(text: str) -> bool | None:
@@ -121,7 +137,14 @@ def whole_number(value: object, name: str) -> int:
 
 def is_unique_id(text: str) -> bool:
     """Row numbers and short names come round again in other files, for other calls."""
-    return len(text) > 12 and not text.isdecimal()
+    return len(text) > _SHORT_ID and not text.isdecimal()
+
+
+def unique_ids(texts: Sequence[Any]) -> Sequence[str | None]:
+    """`texts`, with None for each that is not a unique id."""
+    if all(texts) and min(map(len, texts)) > _SHORT_ID and not any(map(str.isdecimal, texts)):
+        return texts
+    return [text if text and is_unique_id(text) else None for text in texts]
 
 
 def label(value: object) -> str | None:

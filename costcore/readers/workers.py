@@ -18,11 +18,11 @@ from typing import IO
 import msgspec
 
 from costcore.errors import CostcoreError, UnreadableFile
-from costcore.readers.detect import is_delimited, plan_json
+from costcore.readers.detect import is_delimited, is_json, plan_json
 from costcore.readers.files import File, documents, is_packed
-from costcore.readers.json_records import MAX_RECORD_BYTES
+from costcore.readers.json_records import MAX_RECORD_BYTES, layout_of
 from costcore.readers.reader import Reading
-from costcore.readers.spool import PIECES_PER_TASK, Job, Piece, Stretch, Task, receive, run_job, send
+from costcore.readers.spool import BLOCKS, PIECES_PER_TASK, ROWS, Job, Piece, Stretch, Task, receive, run_job, send
 
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 
@@ -63,7 +63,7 @@ def read_files(files: list[File], folder: Path, progress: Progress | None = None
         if progress:
             progress(done, total)
     pieces.sort(key=lambda piece: piece.number)
-    paths = [path for path in sorted(folder.glob("*.jsonl")) if path.stat().st_size]
+    paths = [path for path in sorted(folder.iterdir()) if path.suffix in (ROWS, BLOCKS) and path.stat().st_size]
     return Spool(paths, _joined(pieces, tasks), any(piece.has_content_ids for piece in pieces))
 
 
@@ -84,7 +84,9 @@ def _stretches(file: File) -> list[Stretch]:
             return []
         plan = plan_json(document := next(documents(file)))
         if plan is None and file.path and is_delimited(document):
-            return _table_stretches(stream, file.size)
+            return _table_stretches(stream, file.size, has_quoted_cells=True)
+        if plan is None and file.path and is_json(document) and layout_of(document) == "lines":
+            return _table_stretches(stream, file.size, has_quoted_cells=False)
         if plan and plan.format.splittable and plan.layout == "lines" and not plan.wrapper:
             cuts = [0]
             while cuts[-1] < file.size:
@@ -96,14 +98,18 @@ def _stretches(file: File) -> list[Stretch]:
     return []
 
 
-def _table_stretches(stream: IO[bytes], size: int) -> list[Stretch]:
+def _table_stretches(stream: IO[bytes], size: int, has_quoted_cells: bool) -> list[Stretch]:
     """One for each worker and no more, as each may look through the whole table to settle a doubt."""
     stretches: list[Stretch] = []
     share, start, quotes, lines = size // min(_cores(), MAX_WORKERS), 0, 0, 0
+    last_cut = size - share // 2
     stream.seek(0)
     while chunk := stream.read(JOB_BYTES // 8 * (stream.tell() < start + share)) + stream.readline(MAX_RECORD_BYTES):
-        quotes, lines = quotes + chunk.count(b'"'), lines + chunk.count(b"\n")
-        if start + share <= stream.tell() < size and chunk.endswith(b"\n") and quotes % 2 == 0:  # not inside a cell
+        if has_quoted_cells and b'"' in chunk:
+            quotes += chunk.count(b'"')
+        if start + share < last_cut:  # the last stretch has no other to number from it
+            lines += chunk.count(b"\n")
+        if start + share <= stream.tell() < last_cut and chunk.endswith(b"\n") and quotes % 2 == 0:  # not inside a cell
             stretches.append(Stretch(start, stream.tell(), lines=lines))
             start, lines = stream.tell(), 0
     # A stray quote hides where cells end.
@@ -125,7 +131,7 @@ def _grouped(tasks: list[Task]) -> Iterator[list[Task]]:
 
 
 def _run_here(groups: list[list[Task]], folder: Path) -> Iterator[tuple[list[Task], list[Piece]]]:
-    return ((group, run_job(Job(group, str(folder / "0.jsonl")))) for group in groups)
+    return ((group, run_job(Job(group, str(folder / "0")))) for group in groups)
 
 
 def _run_in_workers(groups: list[list[Task]], folder: Path, count: int) -> Iterator[tuple[list[Task], list[Piece]]]:
@@ -153,7 +159,7 @@ def _run_in_workers(groups: list[list[Task]], folder: Path, count: int) -> Itera
     ]
     try:
         for number, worker in enumerate(workers):
-            Thread(target=feed, args=(worker, folder / f"{number}.jsonl"), daemon=True).start()
+            Thread(target=feed, args=(worker, folder / str(number)), daemon=True).start()
         for _ in groups:
             group, answer = finished.get()
             if not answer:

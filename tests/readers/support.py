@@ -2,6 +2,7 @@
 
 import json
 
+from costcore.readers.columns import as_calls
 from costcore.readers.detect import read_document
 from costcore.readers.files import documents, upload
 from costcore.readers.mapping import parse_mapping
@@ -15,7 +16,7 @@ def read(content, *pairs):
     reading, calls = Reading("log"), []
     for document in documents(upload("log", content.encode() if isinstance(content, str) else content)):
         batches = read_document(document, reading, [parse_mapping(pairs)] if pairs else [])
-        calls += [call for _, batch in batches for call in batch if call.kind != "uncharged"]
+        calls += [call for _, batch in batches for call in as_calls(batch) if call.kind != "uncharged"]
     return calls, reading
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import costcore
 from costcore.errors import CostcoreError, UnreadableFile
-from costcore.readers import files, tables, workers
+from costcore.readers import files, grids, workers
 from tests.readers.support import buckets, read, reasons
 from tests.support import SEPTEMBER_6, chat
 
@@ -133,9 +133,9 @@ def test_archives_nested_too_deeply_are_refused():
 
 
 def test_a_line_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(tables, "MAX_RECORD_BYTES", 1000)
+    monkeypatch.setattr(grids, "MAX_RECORD_BYTES", 1000)
     with pytest.raises(UnreadableFile, match="longer than"):
-        read(CLEAN + "x" * 2000)
+        read(CLEAN + "x" * 100_000)
 
 
 def test_a_sheet_with_a_stray_cell_far_away_is_refused_before_it_fills_the_memory():

@@ -65,7 +65,7 @@ def test_a_langfuse_trace_gives_its_user_and_counts_its_observations_once():
 
 
 def test_openrouter_adds_what_the_user_s_own_key_was_billed():
-    row = writers.openrouter(USE).replace("0.001641,0,", "0.001,0.02,")
+    row = writers.openrouter(USE).replace(f"0.{USE.total:07},0,", "0.001,0.02,")
     [call], _ = read(writers.HEADERS[writers.openrouter] + row)
     assert (call.reported, call.charged) == (21 * 10**9, True)
 

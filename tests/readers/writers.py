@@ -162,8 +162,8 @@ def bedrock(use):
 
 def openrouter(use):
     counts = f"{use.prompt},{use.output},{use.reasoning},{use.read}"
-    rest = "OpenAI,standard,false,true,,completed,stop,2373,2230,Shop assistant,shop-assistant-key,false"
-    return f"gen-{use.id},{use.iso},0.001641,0,,-0.006331,,{counts},openai/{MODEL},{rest}\n"
+    rest = f"OpenAI,standard,false,true,,completed,stop,{use.total % 9973},2230,Shop assistant,shop-key,false"
+    return f"gen-{use.id},{use.iso},0.{abs(use.total):07},0,,-0.006331,,{counts},openai/{MODEL},{rest}\n"
 
 
 def openai_usage(use):
@@ -179,7 +179,8 @@ def table(use):
 
 
 def flat_json(use):
-    return line(dict(zip(TABLE_HEADER.strip().split(","), table(use).strip().split(","), strict=True)))
+    cells = (use.id, use.iso, MODEL, use.prompt, use.output, use.read, use.reasoning, use.total, "search")
+    return line(dict(zip(TABLE_HEADER.strip().split(","), cells, strict=True)))
 
 
 TABLE_HEADER = "id,timestamp,model,input_tokens,output_tokens,cached_tokens,reasoning_tokens,total_tokens,feature\n"

@@ -20,7 +20,8 @@ from costcore.readers.formats.openrouter import OpenRouter
 from costcore.readers.formats.otel import OpenTelemetry
 from costcore.readers.formats.responses import Responses
 from costcore.readers.formats.streams import Streams
-from costcore.readers.reader import JsonReader, TableReader
+from costcore.readers.reader import JsonReader
+from costcore.readers.table_reader import TableReader
 
 JSON_FORMATS: tuple[type[JsonReader], ...] = (
     ClaudeCode,

@@ -5,13 +5,14 @@ import re
 from costcore.calls import NO_REASONING, Call
 from costcore.errors import BadRow
 from costcore.readers.cells import Row
-from costcore.readers.reader import TableReader, content_id
+from costcore.readers.reader import content_id
+from costcore.readers.table_reader import RowReader
 
 _NOT_CHARGED = re.compile(r"no charge|not charged", re.IGNORECASE)
 _TAGS = {"kind": "billing", "max_mode": "max_mode", "cloud_agent_id": "cloud_agent", "automation_id": "automation"}
 
 
-class Cursor(TableReader):
+class Cursor(RowReader):
     name = "Cursor"
     how_to_export = "On cursor.com open Dashboard, then Usage; choose the dates and export the CSV."
 

@@ -17,7 +17,7 @@ from costcore.readers.results import RESULTS, SUBJECT_KEYS, TIME_KEYS, TYPE_KEYS
 from costcore.readers.tags import DIMENSION_OF, add_tags, set_dimension, snake_case
 from costcore.readers.usage import dialect, fill, fit_parts, region, service_tier
 from costcore.readers.usage_objects import Usage
-from costcore.readers.values import MAX_LABEL, Count, amount, is_unique_id, label, microseconds, whole_number
+from costcore.readers.values import Count, amount, is_unique_id, label, microseconds, whole_number
 
 # The keys of `usage`, and the field of a Call that each fills. The five buckets come first.
 USAGE_KEYS = {
@@ -46,7 +46,6 @@ _OTHER_KEYS = {
     **{key: (key,) for key in ("provider", "service_tier", "region", "step", "step_type", "response", "status")},
 }
 _OWN_KEYS = frozenset(("provider_model", "usage_known", "estimated_cost_micros"))
-_CONVERTED = frozenset(("outcome", "attempt", "latency_ms"))
 
 
 def camel_case(key: str) -> str:
@@ -113,8 +112,6 @@ class Events(Responses):
             name, value = _EVENT_FIELDS[place], values[place]
             if name not in _DIMENSIONS:
                 told[name] = value
-            elif type(value) is str and name not in _CONVERTED and len(value) <= MAX_LABEL and "\n" not in value:
-                setattr(call, name, value)
             else:
                 set_dimension(call, name, value)
         if event.attempt == 0:

@@ -2,24 +2,36 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
-from itertools import islice
+from functools import cached_property, lru_cache, partial
+from itertools import compress, islice
+from operator import add, gt
+from typing import Any
 
-from costcore.calls import NO_CACHE_READ, NO_CACHE_WRITE, NO_REASONING, Call
+import msgspec
+
+from costcore.calls import UNREPORTED_BITS, Call
 from costcore.errors import BadRow, UnreadableFile
 from costcore.readers.bills import bill_item, model_id
-from costcore.readers.cells import Cells, Row
+from costcore.readers.cells import CURRENCY, Cells, Row
+from costcore.readers.columns import Columns
 from costcore.readers.mapping import FRESH_INPUT_NAMES, ColumnMapping, column_name, columns_of, rows_of
-from costcore.readers.reader import Reading, TableReader
-from costcore.readers.tags import SPELLINGS, add_tags, reseller, set_dimension
+from costcore.readers.reader import CallColumns, Reading
+from costcore.readers.table_reader import ColumnReader
+from costcore.readers.tags import CONVERTED, SPELLINGS, add_tags, converted, reseller
 from costcore.readers.usage import fit_parts, region, service_tier, split_input, split_output
-from costcore.readers.values import is_unique_id
+from costcore.readers.values import unique_ids
 
 HOW_TO_ANSWER = "in the dashboard's form, or with --map"
 
 _ROWS_OF_EVIDENCE = 2000
+_BUCKET_OF = {"input": "fresh_input", **{name: name for name in ("output", "cache_read", "cache_write", "reasoning")}}
+_OVERLAPS = (
+    ("input_includes_cache", ("fresh_input", "cache_read", "cache_write"), split_input),
+    ("output_includes_reasoning", ("output", "reasoning"), split_output),
+)
+_TERMS = {"provider": reseller, "service_tier": service_tier, "region": region}
 _LOOKS_LIKE_A_BUCKET = {
     "cache_read": re.compile(r"cach(?!.*(writ|creat|miss)).*tok|tok.*cach(?!.*(writ|creat))|^cached?$|cache_reads?$"),
     "cache_write": re.compile(r"cache_(writ|creat)(?!.*(cost|usd|price))"),
@@ -27,13 +39,14 @@ _LOOKS_LIKE_A_BUCKET = {
 }
 
 
-class _Mapped(TableReader):
+class _Mapped(ColumnReader):
     def __init__(self, reading: Reading, opening: str, cells: Cells) -> None:
         super().__init__(reading, opening, cells)
         self.mapping = reading.mapping or ColumnMapping()
         self.columns = columns_of(reading.header, self.mapping)
         self._dimensions = [(field, column) for field, column in self.columns.items() if field in SPELLINGS]
-        self._tags = [(field[5:], column) for field, column in self.columns.items() if field.startswith("tags.")]
+        tags = {field[5:]: column for field, column in self.columns.items() if field.startswith("tags.")}
+        self._spare_time, self._tags = tags.pop("timestamp", None), list(tags.items())
         self._time, self._model, self._amount = (self.columns.get(field) for field in ("time", "model", "amount"))
         # A date and a time of day in two columns are one moment.
         self._clock = "time" if self._time == "date" and "time" in reading.header else None
@@ -42,39 +55,65 @@ class _Mapped(TableReader):
     def claims(columns: frozenset[str]) -> bool:
         return False  # `rows_of` chooses between these readers, once every named format has passed
 
-    def described(self, row: Row) -> Call:
-        """A call with all that the row says, less its tokens."""
-        cells, call = self.cells, Call()
-        if self._time:
-            if self._clock and ":" in row[self._clock] and ":" not in row[self._time]:
-                row[self._time] = f"{row[self._time]} {row[self._clock]}"
-            call.time = cells.time(row, self._time)
+    def described(self, columns: Columns, brief: bool = False) -> CallColumns:
+        """All that the rows say, less their tokens. If `brief`, less the dimensions too, which no total needs."""
+        calls: CallColumns = {"time": self._times(columns)}
         if self._model:
-            call.model = model_id(cells.text(row, self._model))
+            calls["model"] = columns.labels(self._model, model_id)
         for field, column in self._dimensions:
-            set_dimension(call, field, cells.text(row, column))
+            if field == "outcome" or not brief:
+                calls[field] = (
+                    columns.labels(column, partial(converted, field)) if field in CONVERTED else columns.texts(column)
+                )
         if self._tags:
-            add_tags(call, {name: cells.text(row, column) for name, column in self._tags})
-        if self._amount:
-            call.reported = cells.amount(row, self._amount)
-            call.currency = cells.currency(row, self._amount, self.columns.get("currency", ""))
-        return call
+            tagged = columns.each(self._tagged, *(column for _, column in self._tags), instead={})
+            for field in set().union(*tagged):
+                said = calls.get(field) or [None] * columns.size
+                calls[field] = [tags.get(field, own) for own, tags in zip(said, tagged, strict=True)]
+        if amount := self._amount:
+            calls["reported"], currency = columns.amounts(amount), self.columns.get("currency", "")
+            with_sign = [amount] if CURRENCY.search(" ".join(columns[amount])) else []
+            calls["currency"] = columns.each(
+                lambda row: self.cells.currency(row, amount, currency), currency, *with_sign
+            )
+        return calls
+
+    def _times(self, columns: Columns) -> Sequence[int | None]:
+        if self._time and self._clock:
+            pairs = zip(columns[self._time], columns[self._clock], strict=True)
+            columns.raw[self._time] = [f"{day} {at}" if ":" in at and ":" not in day else day for day, at in pairs]
+        times = columns.times(self._time or "")
+        if not (spare := self._spare_time) or all(times):
+            return times
+        columns.raw[spare] = ["" if time else text for time, text in zip(times, columns[spare], strict=True)]
+        return [time or other for time, other in zip(times, columns.times(spare), strict=True)]
+
+    def _tagged(self, row: Row) -> dict[str, Any]:
+        """The fields that a row's tags set: `tags`, and the dimensions that they name."""
+        call = Call()
+        add_tags(call, {name: self.cells.text(row, column) for name, column in self._tags})
+        return dict(msgspec.to_builtins(call))
 
 
 class Invoice(_Mapped):
     name = "Invoice table"
     how_to_export = "Make a table with `date` and `amount`, and if you have them `model`, `item` and `currency`."
 
-    def read(self, row: Row) -> None:
-        call = self.described(row)
-        if call.time is None or call.reported is None:
-            raise BadRow("the line has no date or no amount")
-        item = self.cells.text(row, self.columns.get("item", ""))
-        provider = self.cells.text(row, self.columns.get("provider", ""))
-        call.kind, call.bill_item, call.provider = "bill", bill_item(item), provider and provider.lower()
-        if item and self.columns["item"] != "description":
-            add_tags(call, {"line_item": item})
-        self.add(call)
+    def __init__(self, reading: Reading, opening: str, cells: Cells) -> None:
+        super().__init__(reading, opening, cells)
+        self._item = self.columns.get("item", "")
+        if self._item not in ("", "description"):
+            self._tags.append(("line_item", self._item))
+
+    def read(self, columns: Columns) -> CallColumns:
+        calls = self.described(columns)
+        lacking = (None in pair for pair in zip(calls["time"], calls["reported"], strict=True))
+        columns.give_up(lacking, "the line has no date or no amount")
+        return calls | {
+            "kind": ["bill"] * columns.size,
+            "bill_item": columns.labels(self._item, bill_item),
+            "provider": columns.labels(self.columns.get("provider", ""), lambda name: name and name.lower()),
+        }
 
 
 class UsageTable(_Mapped):
@@ -84,16 +123,12 @@ class UsageTable(_Mapped):
     def __init__(self, reading: Reading, opening: str, cells: Cells) -> None:
         super().__init__(reading, opening, cells)
         columns = self.columns
-        self._counts = [columns.get(field, "") for field in ("input", "output", "cache_read", "cache_write")]
-        self._reasoning, self._id = columns.get("reasoning", ""), columns.get("id")
+        self._buckets = {bucket: columns.get(field, "") for field, bucket in _BUCKET_OF.items()}
         self._includes = lru_cache(maxsize=256)(self._answer)
-        bits = {"cache_read": NO_CACHE_READ, "cache_write": NO_CACHE_WRITE, "reasoning": NO_REASONING}
-        self._unreported = sum(bit for field, bit in bits.items() if field not in columns)
-        self._has_terms = not columns.keys().isdisjoint(("provider", "service_tier", "region", "cache_write_1h"))
+        self._unreported = sum(bit for field, bit in UNREPORTED_BITS.items() if field not in columns)
         self._are_sums = rows_of(reading.header, self.mapping) == "sums"
         given = self.mapping.columns.get("model", "")
         self._given_model = given if given and column_name(given) not in reading.header else None
-        self._has_calls = False
         if self._are_sums:
             reading.grouping = ", ".join(sorted(columns.keys() & {"model", *SPELLINGS})) or "row"
         for field, pattern in _LOOKS_LIKE_A_BUCKET.items():
@@ -104,51 +139,69 @@ class UsageTable(_Mapped):
                     f"or --map {field}="
                 )
 
-    def read(self, row: Row) -> None:
-        cells, call = self.cells, self.described(row)
-        count, (prompts, outputs, reads, writes) = cells.count, self._counts
-        prompt, output = count(row, prompts), count(row, outputs)
-        read, write = count(row, reads) if reads else 0, count(row, writes) if writes else 0
-        reasoning = count(row, self._reasoning) if self._reasoning else 0
-        if self._time and self._model and call.time is None and call.model is None:
-            raise BadRow("the row has no time and no model, as a row of totals or of units has")
-        if not (prompt or output or read or write or reasoning):
-            call.unknown_usage = call.outcome in ("failed", "cancelled") or cells.text(row, prompts) is None
-        if (read or write) and self._includes("input_includes_cache", call.model):
-            self.warn(split_input(call, prompt, read, write))
-        else:
-            call.fresh_input, call.cache_read, call.cache_write = prompt, read, write
-        if reasoning and self._includes("output_includes_reasoning", call.model):
-            self.warn(split_output(call, output, reasoning))
-        else:
-            call.output, call.reasoning = output, reasoning
-        call.model, call.unreported = call.model or self._given_model, self._unreported
+    def read(self, columns: Columns) -> CallColumns:
+        named = self.columns
+        ids = unique_ids(columns.texts(named.get("id", "")))
+        calls = self.described(columns, brief=self.reading.totals_only and all(ids)) | {"id": ids}
+        calls |= {bucket: columns.counts(column) for bucket, column in self._buckets.items() if column}
+        calls |= {field: columns.labels(named[field], meaning) for field, meaning in _TERMS.items() if field in named}
+        models = calls.get("model") or [None] * columns.size
+        if self._time and self._model and None in models:
+            nameless = (pair == (None, None) for pair in zip(calls["time"], models, strict=True))
+            columns.give_up(nameless, "the row has no time and no model, as a row of totals or of units has")
         if self._are_sums:
-            call.kind, call.requests = "sum", count(row, self.columns.get("requests", "")) or None
-        if self._id and (identity := cells.text(row, self._id)) and is_unique_id(identity):
-            call.id = identity
-        if self._has_terms:
-            self._add_terms(call, row)
-        if call.model is None:
-            self.reading.lacks_model = True
-        self._has_calls = True
-        self.add(call)
+            calls["kind"] = ["sum"] * columns.size
+            calls["requests"] = [count or None for count in columns.counts(named.get("requests", ""))]
+        if 0 in calls["fresh_input"]:
+            calls["unknown_usage"] = self._unknown(columns, calls)
+        self._separate(columns, calls, models)
+        if self._unreported:
+            calls["unreported"] = [self._unreported] * columns.size
+        if self._given_model:
+            calls["model"] = [model or self._given_model for model in models]
+        elif None in models:
+            self.reading.lacks_model |= any(not model and at not in columns.faults for at, model in enumerate(models))
+        return calls
 
     def finish(self) -> None:
-        if self.reading.problems and not self._has_calls and self.reading.problem_count == self.reading.rows:
-            line, reason = self.reading.problems[0]
+        reading = self.reading
+        if reading.problems and reading.bad_rows == reading.rows:
+            line, reason = min(reading.problems)
             raise UnreadableFile(f"no row could be read (line {line}: {reason}); check the columns {HOW_TO_ANSWER}")
-        if self.reading.lacks_model and not self._model:
+        if reading.lacks_model and not self._model:
             self.warn_of_file(f"no column names the model; give one {HOW_TO_ANSWER} model=NAME")
 
-    def _add_terms(self, call: Call, row: Row) -> None:
-        text, column = self.cells.text, self.columns.get
-        call.provider = reseller(text(row, column("provider", "")))
-        call.service_tier = service_tier(text(row, column("service_tier", "")))
-        call.region = region(text(row, column("region", "")))
-        if hour := self.cells.count(row, column("cache_write_1h", "")):
-            call.write_1h = hour
-            self.warn(fit_parts(call))
+    def _unknown(self, columns: Columns, calls: CallColumns) -> list[bool]:
+        """No tokens at all is unknown usage, where the call failed or its input is left blank."""
+        counts = zip(*(calls[bucket] for bucket, column in self._buckets.items() if column), strict=True)
+        outcomes = calls.get("outcome") or [None] * columns.size
+        blanks = columns.labels(self.columns["input"], lambda text: text is None)
+        return [
+            not any(tokens) and (blank or outcome in ("failed", "cancelled"))
+            for tokens, outcome, blank in zip(counts, outcomes, blanks, strict=True)
+        ]
+
+    def _separate(self, columns: Columns, calls: CallColumns, models: Sequence[str | None]) -> None:
+        """Make the buckets disjoint, in the rows of the models whose counts overlap."""
+        if "cache_write" in calls or "cache_write_1h" in self.columns:
+            calls.setdefault("cache_read", [0] * columns.size)
+            calls.setdefault("cache_write", [0] * columns.size)
+        calls.setdefault("output", [0] * columns.size)
+        for question, fields, split in _OVERLAPS:
+            whole, *parts = (field for field in fields if field in calls)
+            if not parts:
+                continue
+            inside = calls[parts[0]] if len(parts) == 1 else list(map(add, *(calls[part] for part in parts)))
+            if columns.faults:
+                inside = [count * (place not in columns.faults) for place, count in enumerate(inside)]
+            answers = {model: self._includes(question, model) for model in set(compress(models, inside))}
+            if any(answers.values()):
+                where = None if all(answers.values()) else (answers.get(model, False) for model in models)
+                columns.take_out(calls, (whole, *parts), split, where)
+        if hour := self.columns.get("cache_write_1h"):
+            calls["write_1h"] = columns.counts(hour)
+            too_many = map(gt, calls["write_1h"], calls["cache_write"])
+            columns.mend(calls, ("cache_write", "write_1h"), too_many, lambda call, _: fit_parts(call))
 
     def _answer(self, question: str, model: str | None) -> bool:
         answer: bool | None = getattr(self.mapping, question)
@@ -172,13 +225,13 @@ class UsageTable(_Mapped):
             # A stray row must not decide for the rest.
             if beside * 20 < inside or beside * 4 > inside + beside + silent:
                 shown[question, family] = beside * 20 < inside
-        if self._counts[0].removeprefix("usage_") in FRESH_INPUT_NAMES.split():
+        if self.columns["input"].removeprefix("usage_") in FRESH_INPUT_NAMES.split():
             shown["input_includes_cache", None] = False
-            if self._reasoning == "reasoning":  # costcore's own five buckets
+            if self._buckets["reasoning"] == "reasoning":  # costcore's own five buckets
                 shown["output_includes_reasoning", None] = False
-        elif "_details_" in self._counts[2]:
+        elif "_details_" in self._buckets["cache_read"]:
             shown["input_includes_cache", None] = True
-        if "_details_" in self._reasoning:
+        if "_details_" in self._buckets["reasoning"]:
             shown["output_includes_reasoning", None] = True
         return shown
 
@@ -186,7 +239,7 @@ class UsageTable(_Mapped):
         """For each row with cached or reasoning tokens, whether it shows them inside their count or beside it."""
         for row in self.cells.rows():
             with suppress(BadRow):
-                names = (*self._counts, self._reasoning, self.columns.get("total", ""))
+                names = (*self._buckets.values(), self.columns.get("total", ""))
                 prompt, output, read, write, reasoning, total = (self.cells.count(row, name) for name in names)
                 family, extra = _family(self.cells.text(row, self._model or "")), total - prompt - output
                 for question, whole, part, other in (

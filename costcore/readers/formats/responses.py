@@ -15,7 +15,7 @@ from costcore.readers.reader import JsonReader
 from costcore.readers.tags import DIMENSION_OF, OUTCOMES, add_tags, set_dimension
 from costcore.readers.usage import FILLERS, dialect, fill, region, service_tier
 from costcore.readers.usage_objects import Usage
-from costcore.readers.values import MAX_LABEL, Count, Moment, label, microseconds
+from costcore.readers.values import Count, Moment, label, microseconds
 
 
 class MissReason(msgspec.Struct, gc=False):
@@ -74,7 +74,6 @@ def _camel(name: str) -> str:
 
 
 _TAG_KEYS = {spelling: name for key, name in DIMENSION_OF.items() for spelling in (key, _camel(key))}
-_CONVERTED = frozenset(("outcome", "attempt", "latency_ms"))
 
 _Tagged: Any = msgspec.defstruct("_Tagged", [(key, Any, None) for key in _TAG_KEYS], gc=False)
 
@@ -239,11 +238,7 @@ def _describe(call: Call, record: Response, brief: bool, is_envelope: bool = Fal
     if record.tags:
         add_tags(call, record.tags)
     for key, name in _tags_of(type(record), brief and call.id is not None):  # tags tell apart calls that have no id
-        if (value := getattr(record, key)) is None:
-            continue
-        if type(value) is str and name not in _CONVERTED and 0 < len(value) <= MAX_LABEL and "\n" not in value:
-            setattr(call, name, value)
-        else:
+        if (value := getattr(record, key)) is not None:
             set_dimension(call, name, value)
     return record.usage or record.usageMetadata or record.usage_metadata or (record.x_groq and record.x_groq.usage)
 

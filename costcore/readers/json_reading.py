@@ -1,0 +1,98 @@
+"""Feed a JSON document's records to its reader, and save what can be saved of the broken ones."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from costcore.errors import BadRow
+from costcore.readers import json_records
+from costcore.readers.files import Document
+from costcore.readers.json_records import Layout, Records
+from costcore.readers.lean import lean_decoder
+from costcore.readers.reader import BATCH, NO_USAGE, Batches, JsonReader, Reading
+
+_FAULTS = (*json_records.FAULTS, BadRow)
+
+
+@dataclass(frozen=True)
+class JsonPlan:
+    format: type[JsonReader]
+    layout: Layout
+    opening: str
+    wrapper: str | None = None  # the key of the list that holds the records, as in {"data": [...]}
+
+
+def read_json(document: Document, plan: JsonPlan, reading: Reading) -> Batches:
+    reader = plan.format(reading, plan.opening)
+    reading.format = reader.name
+    lean = lean_decoder(reader.record) if vars(plan.format).get("lean") else None
+    decode, read = (lean or _decoder(reader.record)).decode, reader.read
+    pass_over = reader.passed_over.match if reader.passed_over else None
+    rows = passed = 0
+    with document.open() as stream:
+        records = json_records.records(stream, document.head, plan.layout)
+        for line, raw in _unwrapped(records, plan.wrapper) if plan.wrapper else records:
+            reader.line = line
+            if pass_over and pass_over(raw) and raw.endswith(b"}\n"):  # one that is cut off is still listed
+                passed += 1
+                continue
+            rows += 1
+            try:
+                read(decode(raw))
+            except _FAULTS as fault:
+                rows += _read_again(reader, raw, fault) - 1
+                if lean and isinstance(fault, msgspec.ValidationError):
+                    lean.learn(raw)
+                    decode = lean.decode
+            if not rows % BATCH:
+                yield reader.batch()
+    reading.rows += rows + passed
+    if passed:
+        reader.skip(NO_USAGE, passed)
+    reader.finish()
+    yield reader.batch()
+
+
+def reason_for(fault: Exception) -> str:
+    if isinstance(fault, RecursionError):
+        return "the JSON is nested too deeply"
+    if isinstance(fault, msgspec.ValidationError):
+        reason, _, path = str(fault).partition(" - at `$.")
+        if "`int` >= 0" in reason:
+            return f"{path.rstrip('`')} is negative"
+        return f"{path.rstrip('`') or 'the record'}: {reason.replace('`', '').lower()}"
+    if isinstance(fault, BadRow):
+        return str(fault)
+    return "the JSON is cut off" if "truncated" in str(fault) else "not valid JSON"
+
+
+@cache
+def _decoder(record: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(record, strict=False)
+
+
+def _unwrapped(records: Records, wrapper: str) -> Records:
+    for line, raw in records:
+        try:
+            inner = msgspec.json.decode(raw, type=dict[str, msgspec.Raw])[wrapper]
+            yield from ((line, bytes(item)) for item in msgspec.json.decode(inner, type=list[msgspec.Raw]))
+        except (*_FAULTS, KeyError):
+            yield line, raw
+
+
+def _read_again(reader: JsonReader, raw: bytes, fault: Exception) -> int:
+    """Read what can be saved of a record that failed, list the rest, and return how many rows it held."""
+    if isinstance(fault, BadRow):
+        reader.give_up(fault)
+        return 1
+    pieces = json_records.pieces_of(raw)
+    for piece in pieces:
+        try:
+            reader.read(msgspec.json.decode(piece, type=reader.record, strict=False))
+        except _FAULTS as again:
+            reader.give_up(reason_for(again))
+            if not isinstance(again, msgspec.ValidationError | BadRow):
+                return 1
+    return len(pieces)
