@@ -12,8 +12,7 @@ from costcore.readers import json_records
 from costcore.readers.files import Document
 from costcore.readers.flat_json import record_grids
 from costcore.readers.formats import JSON_FORMATS, TABLE_FORMATS
-from costcore.readers.formats.events import Events
-from costcore.readers.formats.responses import Responses
+from costcore.readers.formats.events import Events, ResponsesAndEvents
 from costcore.readers.formats.streams import Streams
 from costcore.readers.grids import parquet_grid, sheet_grid
 from costcore.readers.json_reading import JsonPlan, read_json, reason_for
@@ -91,8 +90,10 @@ def plan_json(document: Document) -> JsonPlan | None:
             for wrapper, inner in _candidates(record):
                 for json_format in JSON_FORMATS:
                     if json_format.claims(inner):
-                        # Result events may follow the responses that they are about, and their reader takes both.
-                        if json_format is Responses and any(map(Events.claims, islice(records, _RESULT_WITHIN))):
+                        # Responses that alternate with results are a log of events, and are read more quickly so.
+                        if json_format is ResponsesAndEvents and any(
+                            map(Events.claims, islice(records, _RESULT_WITHIN))
+                        ):
                             json_format = Events
                         return JsonPlan(json_format, layout, content_id(inner) if wrapper else opening, wrapper)
     return None

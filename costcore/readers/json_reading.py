@@ -27,25 +27,22 @@ class JsonPlan:
 def read_json(document: Document, plan: JsonPlan, reading: Reading) -> Batches:
     reader = plan.format(reading, plan.opening)
     reading.format = reader.name
-    lean = lean_decoder(reader.record) if vars(plan.format).get("lean") else None
-    decode, read = (lean or _decoder(reader.record)).decode, reader.read
+    decode = (lean_decoder(reader.record) if vars(plan.format).get("lean") else _decoder(reader.record)).decode
+    read = reader.read
     pass_over = reader.passed_over.match if reader.passed_over else None
     rows = passed = 0
     with document.open() as stream:
         records = json_records.records(stream, document.head, plan.layout)
         for line, raw in _unwrapped(records, plan.wrapper) if plan.wrapper else records:
-            reader.line = line
             if pass_over and pass_over(raw) and raw.endswith(b"}\n"):  # one that is cut off is still listed
                 passed += 1
                 continue
             rows += 1
+            reader.line, reader.raw = line, raw
             try:
                 read(decode(raw))
             except _FAULTS as fault:
                 rows += _read_again(reader, raw, fault) - 1
-                if lean and isinstance(fault, msgspec.ValidationError):
-                    lean.learn(raw)
-                    decode = lean.decode
             if not rows % BATCH:
                 yield reader.batch()
     reading.rows += rows + passed
@@ -88,9 +85,9 @@ def _read_again(reader: JsonReader, raw: bytes, fault: Exception) -> int:
         reader.give_up(fault)
         return 1
     pieces = json_records.pieces_of(raw)
-    for piece in pieces:
+    for reader.raw in pieces:
         try:
-            reader.read(msgspec.json.decode(piece, type=reader.record, strict=False))
+            reader.read(msgspec.json.decode(reader.raw, type=reader.record, strict=False))
         except _FAULTS as again:
             reader.give_up(reason_for(again))
             if not isinstance(again, msgspec.ValidationError | BadRow):

@@ -1,5 +1,6 @@
 """A stream of JSON to its records, each with its line number, in bounded memory."""
 
+import codecs
 import io
 import json
 import re
@@ -25,6 +26,8 @@ _CHUNK = 2**20
 _LINES_CHUNK = 2**17
 _MAX_FIRST_LINE = 2**22
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff\x1e]*")
+_EVENT_DATA = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:data:\s*+)?(?=\{)")
+_OPENING_BRACE = ord("{")
 _scan = json.JSONDecoder(strict=False, parse_int=len, parse_float=len).raw_decode
 _decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
@@ -62,15 +65,18 @@ def chunks(stream: IO[bytes]) -> Iterator[bytes]:
 
 def _event_data(stream: IO[bytes], head: bytes) -> Records:
     """The JSON of each `data:` line of server-sent events."""
-    text, first = io.TextIOWrapper(stream, json.detect_encoding(head), errors="replace"), 1
-    while chunk := text.read(_LINES_CHUNK) + (last := text.readline(MAX_RECORD_BYTES)):
-        if len(last) == MAX_RECORD_BYTES:
+    number, encoding = 0, json.detect_encoding(head)
+    if not encoding.startswith("utf-8"):
+        stream = codecs.EncodedFile(stream, "utf-8", encoding, "replace")
+    for chunk in chunks(stream):
+        if len(chunk) >= MAX_RECORD_BYTES:
             raise UnreadableFile(TOO_LONG)
-        split = chunk.encode().split(b"\n")
-        for number, line in enumerate(split, first):
-            if line and (data := line.lstrip(b" \t\xef\xbb\xbf").removeprefix(b"data:").lstrip()).startswith(b"{"):
-                yield number, data
-        first += len(split) - 1
+        for line in chunk.splitlines() if b"\r" in chunk else io.BytesIO(chunk):
+            number += 1
+            if line[:7] == b"data: {":
+                yield number, line[6:]
+            elif _OPENING_BRACE in line and (data := _EVENT_DATA.match(line)):
+                yield number, line[data.end() :]
 
 
 def values(stream: IO[bytes], head: bytes) -> Records:

@@ -23,9 +23,17 @@ class LeanDecoder:
     def __init__(self, full: type[msgspec.Struct]) -> None:
         self._full, self._lessons, self._lock = full, 0, Lock()
         self._keys: Keys = {}
-        self.decode = msgspec.json.Decoder(_lean(full, self._keys), strict=False).decode
+        self._decode = msgspec.json.Decoder(_lean(full, self._keys), strict=False).decode
+        self._decode_full = msgspec.json.Decoder(full, strict=False).decode
 
-    def learn(self, raw: bytes) -> None:
+    def decode(self, raw: bytes | msgspec.Raw) -> Any:
+        try:
+            return self._decode(raw)
+        except msgspec.ValidationError:
+            self._learn(raw)
+            return self._decode_full(raw)
+
+    def _learn(self, raw: bytes | msgspec.Raw) -> None:
         try:
             values = msgspec.json.decode(raw)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
@@ -34,7 +42,7 @@ class LeanDecoder:
             if self._lessons <= _MAX_LESSONS and _add_keys(self._keys, values, self._full, depth=4):
                 self._lessons += 1
                 record = self._full if self._lessons > _MAX_LESSONS else _lean(self._full, self._keys)
-                self.decode = msgspec.json.Decoder(record, strict=False).decode
+                self._decode = msgspec.json.Decoder(record, strict=False).decode
 
 
 @cache

@@ -153,6 +153,8 @@ class JsonReader(Reader):
     lean: ClassVar[bool] = False  # `read` can take lean records; a subclass does not inherit this
     passed_over: ClassVar[re.Pattern[bytes] | None] = None  # how the records open that need not be decoded
 
+    raw = b""  # the record being read
+
     @staticmethod
     @abstractmethod
     def claims(record: Mapping[str, Any]) -> bool:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from costcore.readers.values import Moment
 
 
-class Span(NamedTuple):
+class Span(msgspec.Struct, gc=False):
     id: str | None
     parent: str | None
     trace: str | None
@@ -74,15 +73,17 @@ class _Node(msgspec.Struct, gc=False):
 _decode = msgspec.json.Decoder(_Node, strict=False).decode
 
 
-def spans_in(raw: msgspec.Raw) -> Iterator[Span]:
+def spans_in(raw: msgspec.Raw) -> list[Span]:
     node = _decode(raw)
-    if node.attributes is None and node.tags is None and not _children(node) and b"resourceSpans" not in bytes(raw):
+    if node.resourceSpans is None and node.attributes is None and node.tags is None and not _children(node):
         attributes = _attributes(msgspec.json.decode(raw))
         ids = (attributes.get(key) for key in ("context.span_id", "parent_id", "context.trace_id"))
         span, parent, trace = (str(text) if text else None for text in ids)
         start = node.start_time or attributes.get("timestamp")
-        return iter([_span(span or node.span_id, parent, trace or node.trace_id, start, node, attributes, {})])
-    return _walk(node, {})
+        return [_span(span or node.span_id, parent, trace or node.trace_id, start, node, attributes, {})]
+    spans: list[Span] = []
+    _walk(node.resourceSpans or [node], {}, spans)
+    return spans
 
 
 def _children(node: _Node) -> list[_Node] | None:
@@ -96,23 +97,28 @@ def _children(node: _Node) -> list[_Node] | None:
     )
 
 
-def _walk(node: _Node, resource: dict[str, Any]) -> Iterator[Span]:
-    if node.resource is not None:
-        resource = _attributes(node.resource.attributes)
-    if children := _children(node):
-        for child in children:
-            yield from _walk(child, resource)
-        return
-    context = node.context or node
-    yield _span(
-        node.spanId or node.spanID or context.span_id,
-        node.parentSpanId or node.parent_id or node.parent_span_id or (node.references or [_Reference()])[0].spanID,
-        node.traceId or node.traceID or context.trace_id,
-        node.startTimeUnixNano or node.start_time or node.startTime,
-        node,
-        _attributes(node.attributes or node.tags),
-        resource,
-    )
+def _walk(nodes: list[_Node], around: dict[str, Any], spans: list[Span]) -> None:
+    for node in nodes:
+        resource = around if node.resource is None else _attributes(node.resource.attributes)
+        if node.scopeSpans:  # a scope has nothing but its spans
+            for scope in node.scopeSpans:
+                _walk(scope.spans or [], resource, spans)
+            continue
+        if not node.spanId and (children := _children(node)):
+            _walk(children, resource, spans)
+            continue
+        context = node.context or node
+        parent = node.parentSpanId or node.parent_id or node.parent_span_id
+        span = _span(
+            node.spanId or node.spanID or context.span_id,
+            parent or (node.references[0].spanID if node.references else None),
+            node.traceId or node.traceID or context.trace_id,
+            node.startTimeUnixNano or node.start_time or node.startTime,
+            node,
+            _attributes(node.attributes or node.tags),
+            resource,
+        )
+        spans.append(span)
 
 
 def _span(
@@ -130,7 +136,7 @@ def _span(
         f"{trace}-{span.removeprefix('0x')}" if span else None,
         f"{trace}-{parent.removeprefix('0x')}" if parent else None,
         trace,
-        start if isinstance(start, int | float | str) else None,
+        start if type(start) in (int, str, float) else None,
         node.endTimeUnixNano or node.end_time,
         (status or node.status_code) in (2, "STATUS_CODE_ERROR", "ERROR") or "error.type" in attributes,
         attributes,
@@ -139,14 +145,14 @@ def _span(
 
 
 def _attributes(attributes: list[_Attribute] | dict[str, Any] | None, prefix: str = "") -> dict[str, Any]:
-    if not isinstance(attributes, dict):
-        return {
-            item.key: (value.stringValue or value.intValue or value.doubleValue or 0)
-            if type(value := item.value) is _Value
-            else value
-            for item in attributes or ()
-        }
     flat = {}
+    if not isinstance(attributes, dict):
+        for item in attributes or ():
+            value = item.value
+            flat[item.key] = (
+                value.stringValue or value.intValue or value.doubleValue or 0 if type(value) is _Value else value
+            )
+        return flat
     for key, value in attributes.items():
         if type(value) is dict and key != "metadata" and prefix.count(".") < 4:
             flat.update(_attributes(value, f"{prefix}{key}."))

@@ -67,6 +67,8 @@ def snake_case(name: str) -> str:
 
 def outcome_of(word: object) -> str | None:
     """One of the five outcomes where the word means one; a team's own word otherwise."""
+    if type(word) is str and word in OUTCOMES:
+        return OUTCOMES[word]
     text = label(word)
     return text and OUTCOMES.get(text.lower(), text)
 

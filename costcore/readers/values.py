@@ -31,8 +31,11 @@ _NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d{2})\b")
 
 def microseconds(value: Moment | datetime | None) -> int | None:
     """A time in Unix seconds, milli-, micro- or nanoseconds, or as text. One with no zone is UTC."""
-    if type(value) is int and _YEAR_2000 <= value < _YEAR_2100:
-        return value * 1_000_000
+    if type(value) is int:
+        if _YEAR_2000 <= value < _YEAR_2100:
+            return value * 1_000_000
+        if _YEAR_2000 * 10**9 <= value < _YEAR_2100 * 10**9:
+            return round(value / 1000)
     if not value:
         return None
     if isinstance(value, str):
@@ -128,6 +131,8 @@ def whole_number(value: object, name: str) -> int:
     """A token count from a place that has no types; 0 for null."""
     if type(value) is int and 0 <= value <= MAX_TOKENS:
         return value
+    if type(value) is str and value.isdecimal() and len(value) < 13:
+        return int(value)
     try:
         count: int = msgspec.convert(value or 0, Count, strict=False)
     except msgspec.ValidationError:

@@ -1,12 +1,15 @@
 """Time each reader, from a file to the ledger: python -m tests.benchmarks.readers [--large 1000000] [NAME...]
 
 Time should grow in step with the records, and a per-call format should take at most three times as long a megabyte
-as raw responses. The tokens read are checked before a time is printed.
+as raw responses, which are timed in turn with it. The tokens read are checked before a time is printed.
 """
 
 import argparse
+import os
 import time
+from functools import cache
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from costcore.ledger.ledger import read_ledger
@@ -22,39 +25,43 @@ def uses(count):
     )
 
 
-def timed(writer, count):
-    """Seconds, and megabytes."""
-    with TemporaryDirectory() as folder:
-        path = write(Path(folder) / "log", writer, uses(count))
-        start = time.perf_counter()
-        ledger = read_ledger(find_files([path]), only=())
-        seconds = time.perf_counter() - start
-        query = f"SELECT sum(fresh_input + cache_read + output + reasoning) FROM {ledger.counted}"
-        assert ledger.connection.execute(query).fetchone()[0] == sum(use.total for use in uses(count)), writer.__name__
-        return seconds, path.stat().st_size / 1e6
+def timed(path, count):
+    start = time.perf_counter()
+    ledger = read_ledger(find_files([path]), only=())
+    seconds = time.perf_counter() - start
+    query = f"SELECT sum(fresh_input + cache_read + output + reasoning) FROM {ledger.counted}"
+    assert ledger.connection.execute(query).fetchone()[0] == tokens(count), path.name
+    return seconds
+
+
+@cache
+def tokens(count):
+    return sum(use.total for use in uses(count))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large", type=int, default=1_000_000, help="the larger number of records")
+    parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("names", nargs="*", help="the formats to time; all by default")
     options = parser.parse_args()
-    timed(responses, 100)  # imports
-    print(
-        f"| Format | {SMALL:,} | {options.large:,} | MB | Time a record, large over small | Time a MB, over responses |"
-    )
+    count, runs = options.large, range(options.runs)
+    print(f"| Format | {SMALL:,} | {count:,} | MB | Time a record, large over small | Time a MB, over responses |")
     print("|---|---|---|---|---|---|")
-    for writer in WRITERS:
-        if writer is responses or not options.names or writer.__name__ in options.names:
-            (small, _), (large, size) = timed(writer, SMALL), timed(writer, options.large)
-            if writer is responses:
-                baseline = large / size
-            growth = large / options.large / (small / SMALL)
-            ratio = f"{large / size / baseline:.1f}" if writer in PER_CALL else "not per call"
-            print(
-                f"| {writer.__name__} | {small:.2f} s | {large:.2f} s | {size:.0f} | {growth:.2f} | {ratio} |",
-                flush=True,
-            )
+    with TemporaryDirectory() as folder:
+        baseline = write(Path(folder) / "baseline", responses, uses(count))
+        timed(baseline, count)  # imports
+        for writer in (writer for writer in WRITERS if not options.names or writer.__name__ in options.names):
+            path = write(Path(folder) / "log", writer, uses(SMALL))
+            small = median(timed(path, SMALL) for _ in runs)
+            size = write(path, writer, uses(count)).stat().st_size
+            os.sync()  # or writing the file out would be timed too
+            turns = [(timed(path, count), timed(baseline, count)) for _ in runs]
+            large, usual = map(median, zip(*turns, strict=True))
+            ratio = f"{large / size / (usual / baseline.stat().st_size):.1f}" if writer in PER_CALL else "not per call"
+            growth = large / count / (small / SMALL)
+            cells = (writer.__name__, f"{small:.2f} s", f"{large:.2f} s", f"{size / 1e6:.0f}", f"{growth:.2f}", ratio)
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -187,3 +187,11 @@ def test_a_result_of_nothing_is_a_problem(read):
 def test_the_docs_name_every_key():
     documented = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "events.md").read_text()))
     assert {*EVENT, *map(camel_case, USAGE_KEYS)} <= documented
+
+
+def test_events_far_down_a_file_of_raw_responses(read):
+    error = {"type": "error", "error": {"type": "overloaded_error"}, "request_id": "request-2"}
+    told = {"type": "result", "requestId": "request-1", "outcome": "cancelled"}
+    costs = read([*(chat(id=f"chatcmpl-invented-{number}") for number in range(200)), error, EVENT, told])
+    assert (totals(costs)["calls"], totals(costs)["unknown_usage_calls"]) == (201, 1)
+    assert results(costs) == {("cancelled", None)}

@@ -64,3 +64,10 @@ def test_whole_responses_among_streams_stay_apart():
     bare = {"model": "gpt-5", "usage": {"prompt_tokens": 5, "completion_tokens": 2}}
     calls, _ = read(json.dumps([gemini(9), gemini(9), bare, bare, {"response": bare}, {"response": bare}]))
     assert sorted(call.output for call in calls) == [2, 2, 2, 2, 9, 9]
+
+
+def test_a_slow_stream_outlasts_hundreds_that_complete():
+    first, *rest = writers.stream(writers.Use(0, 7000, 0, 70, 0)).split("\n\n")
+    others = "".join(writers.stream(writers.Use(number, 100, 0, 1, 0)) for number in range(1, 400))
+    calls, reading = read("\n\n".join([first, others, *rest]))
+    assert (len(calls), sum(call.fresh_input for call in calls), reading.problems) == (400, 7000 + 399 * 100, [])

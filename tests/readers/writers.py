@@ -160,6 +160,13 @@ def bedrock(use):
     return line({**head, "input": {"inputTokenCount": use.fresh}, "output": output})
 
 
+def events(use):
+    head = {"occurredAt": use.iso, "traceId": use.id, "sessionId": "s1", "callId": f"call-{use.id}", "attempt": 1}
+    head |= {"feature": "search", "stage": "answer", "providerModel": MODEL, "outcome": "completed", "usageKnown": True}
+    usage = {"input": use.fresh, "cachedInput": use.read, "cacheWrite": 0, "output": use.visible}
+    return line({**head, "usage": {**usage, "reasoning": use.reasoning}, "latencyMs": use.total % 9973})
+
+
 def openrouter(use):
     counts = f"{use.prompt},{use.output},{use.reasoning},{use.read}"
     rest = f"OpenAI,standard,false,true,,completed,stop,{use.total % 9973},2230,Shop assistant,shop-key,false"
@@ -200,7 +207,7 @@ HEADERS = {
     table: TABLE_HEADER,
 }
 PER_CALL = [responses, batch, stream, claude_code, codex, gemini_cli, litellm, langfuse, open_telemetry, converse]
-PER_CALL += [bedrock, openrouter, table, flat_json]
+PER_CALL += [bedrock, events, openrouter, table, flat_json]
 WRITERS = [*PER_CALL, openai_usage, anthropic_usage]
 
 

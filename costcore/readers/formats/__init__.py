@@ -11,14 +11,13 @@ from costcore.readers.formats.bedrock import Bedrock, Converse
 from costcore.readers.formats.claude_code import ClaudeCode
 from costcore.readers.formats.codex import Codex
 from costcore.readers.formats.cursor import Cursor
-from costcore.readers.formats.events import Events
+from costcore.readers.formats.events import Events, ResponsesAndEvents
 from costcore.readers.formats.gemini_cli import GeminiCli
 from costcore.readers.formats.langfuse import Langfuse, LangfuseTable
 from costcore.readers.formats.litellm import LiteLLM, LiteLLMTable
 from costcore.readers.formats.openai_exports import OpenAICostPages, OpenAICosts, OpenAIUsage, OpenAIUsagePages
 from costcore.readers.formats.openrouter import OpenRouter
 from costcore.readers.formats.otel import OpenTelemetry
-from costcore.readers.formats.responses import Responses
 from costcore.readers.formats.streams import Streams
 from costcore.readers.reader import JsonReader
 from costcore.readers.table_reader import TableReader
@@ -38,7 +37,7 @@ JSON_FORMATS: tuple[type[JsonReader], ...] = (
     Langfuse,
     Streams,
     Events,
-    Responses,
+    ResponsesAndEvents,
     OpenTelemetry,
 )
 TABLE_FORMATS: tuple[type[TableReader], ...] = (

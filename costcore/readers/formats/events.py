@@ -1,17 +1,17 @@
 """costcore's own events: a line for each attempt at a model call, and for each result. See docs/events.md."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from functools import lru_cache
-from itertools import compress
 from typing import Any
 
 import msgspec
-from msgspec.structs import astuple
 
 from costcore.calls import NO_CACHE_READ, NO_CACHE_WRITE, NO_REASONING, Call
 from costcore.errors import BadRow
 from costcore.readers.formats.responses import Response, Responses
+from costcore.readers.json_records import objects_in
+from costcore.readers.lean import lean_decoder
 from costcore.readers.reader import content_id
 from costcore.readers.results import RESULTS, SUBJECT_KEYS, TIME_KEYS, TYPE_KEYS, Result, results_in, says_result
 from costcore.readers.tags import DIMENSION_OF, add_tags, set_dimension, snake_case
@@ -69,15 +69,12 @@ _Counts: Any = msgspec.defstruct("_Counts", [(key, Count | None, None) for key i
 _Event: Any = msgspec.defstruct(
     "_Event", [*((key, Any, None) for key in _MEANINGS), ("usage", _Counts | None, None)], gc=False
 )
-_EVENT_FIELDS, _COUNT_FIELDS = tuple(_MEANINGS.values()), tuple(_COUNTS.values())
-_EVENT_PLACES = range(len(_EVENT_FIELDS))
 
 
 class _WithProviderUsage(msgspec.Struct):
     usage: Usage
 
 
-_decode_event = msgspec.json.Decoder(_Event, strict=False).decode
 _decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _encode = msgspec.json.Encoder().encode
 
@@ -106,14 +103,13 @@ class Events(Responses):
         return not is_call and any(name in RESULTS or name == "score" for name, _ in results_in(record))
 
     def read(self, raw: Any) -> None:
-        event, call = _decode_event(raw), Call()
-        values, told = astuple(event), {}
-        for place in reversed([*compress(_EVENT_PLACES, values)]):
-            name, value = _EVENT_FIELDS[place], values[place]
-            if name not in _DIMENSIONS:
-                told[name] = value
-            else:
-                set_dimension(call, name, value)
+        event, call, told = lean_decoder(_Event).decode(raw), Call(), {}
+        for key, name, is_dimension in _keys_of(type(event)):
+            if value := getattr(event, key):
+                if is_dimension:
+                    set_dimension(call, name, value)
+                else:
+                    told[name] = value
         if event.attempt == 0:
             call.attempt = 0
         known = event.usage_known if event.usageKnown is None else event.usageKnown
@@ -181,6 +177,36 @@ class Events(Responses):
             self.add(msgspec.structs.replace(subject, id=identity, kind="result", outcome=name, score=score))
 
 
+class ResponsesAndEvents(Responses):
+    """Raw responses, with the events that come further down the file."""
+
+    lean = True
+
+    def add_without_usage(self, call: Call, body: Response, around: Response) -> None:
+        if any(map(Events.claims, objects_in(self.raw))):
+            events = Events(self.reading, self.opening)
+            events.line, events.calls = self.line, self.calls
+            events.read(self.raw)
+            self.has_content_ids |= events.has_content_ids
+        else:
+            super().add_without_usage(call, body, around)
+
+
+def _find_keys(event: Any) -> list[tuple[str, str, bool]]:
+    """The keys that this kind of lean record has, each with its meaning, the winning spelling last."""
+    return [
+        (key, name, name in _DIMENSIONS) for key, name in reversed(_MEANINGS.items()) if key in event.__struct_fields__
+    ]
+
+
+def _find_counts(usage: Any) -> list[tuple[str, str]]:
+    return [(key, name) for key, name in _COUNTS.items() if key in usage.__struct_fields__]
+
+
+_keys_of: Callable[[type], list[tuple[str, str, bool]]] = lru_cache(maxsize=256)(_find_keys)
+_counts_of: Callable[[type], list[tuple[str, str]]] = lru_cache(maxsize=256)(_find_counts)
+
+
 def _results(record: bytes) -> tuple[Result, ...]:
     """Without their ids and times most results are short and alike, so each is worked out once."""
     return _worked_out(record) if len(record) < 500 else _worked_out.__wrapped__(record)
@@ -240,7 +266,7 @@ def _identity(call: Call, given: object) -> str | None:
 
 
 def _counts(usage: Any) -> dict[str, int]:
-    counts = {name: count for name, count in zip(_COUNT_FIELDS, astuple(usage), strict=False) if count is not None}
+    counts = {name: count for key, name in _counts_of(type(usage)) if (count := getattr(usage, key)) is not None}
     return counts if "fresh_input" in counts or "output" in counts or "cache_read" in counts else {}
 
 

@@ -74,5 +74,6 @@ class GeminiCli(JsonReader):
             prompt += cached  # the total shows them beside the input
         self.warn(split_input(call, prompt, cached))
         call.fresh_input += tool
-        call.session, call.project = self._session, self._project
+        if not (self.reading.totals_only and identity):
+            call.session, call.project = self._session, self._project
         self.add(call)

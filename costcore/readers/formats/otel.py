@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -49,6 +50,7 @@ _FIELD_OF = {
     for place, key in enumerate(keys.split())
 }
 _DIMENSIONS = {*DIMENSION_OF.values(), "subagent"}
+_COUNTS = [(name, f"the {name} count") for name in ("input", "output", "read", "write", "reasoning", "total")]
 _MODEL_OPERATIONS = ("chat", "text_completion", "generate_content", "embeddings", "completion", "LLM")
 _WRAPPER = "a span that repeats the usage of the spans inside it"
 
@@ -74,9 +76,9 @@ class OpenTelemetry(JsonReader):
         return False
 
     def read(self, record: msgspec.Raw) -> None:
-        self.reading.rows -= 1
-        for span in spans_in(record):
-            self.reading.rows += 1
+        spans = spans_in(record)
+        self.reading.rows += len(spans) - 1
+        for span in spans:
             if span.id:
                 self._parents[span.id] = span.parent
             try:
@@ -89,7 +91,8 @@ class OpenTelemetry(JsonReader):
             elif span.id is None:
                 self.add(call)
             else:
-                self.reading.merged += span.id in self._held
+                if span.id in self._held:
+                    self.reading.merged += 1
                 self._held[span.id] = call
         if len(self._parents) > MAX_OPEN_SPANS:
             self._release(len(self._parents) - MAX_OPEN_SPANS // 2)
@@ -120,33 +123,38 @@ class OpenTelemetry(JsonReader):
                 self.add(oldest)
 
     def _call(self, span: Span) -> Call | None:
-        found = sorted([(_FIELD_OF[key], value) for key, value in span.attributes.items() if key in _FIELD_OF])
-        fields = {field: value for (_, field), value in found if value is not None}
+        attributes, fields = span.attributes, {}
+        for key, field in _known(tuple(attributes)):
+            if (value := attributes[key]) is not None:
+                fields[field] = value
         has_usage = fields.get("input") not in (None, 0, "0") or fields.get("output") not in (None, 0, "0")
         if not (has_usage or ("model" in fields and (span.has_failed or fields.get("operation") in _MODEL_OPERATIONS))):
             return None
-        response = label(fields.get("id"))
+        response = "id" in fields and label(fields["id"])
         call = Call(response if response and is_unique_id(response) else span.id, microseconds(span.start))
-        call.model, call.line, call.request = label(fields.get("model")), self.line, label(span.trace)
-        call.provider, call.service_tier = reseller(fields.get("provider")), service_tier(label(fields.get("tier")))
+        call.model, call.line = label(fields.get("model")), self.line
+        if "provider" in fields:
+            call.provider = reseller(fields["provider"])
+        if "tier" in fields:
+            call.service_tier = service_tier(label(fields["tier"]))
         call.unknown_usage, call.outcome = not has_usage, "failed" if span.has_failed else None
         if fields.get("operation") in ("invoke_agent", "AGENT", "CHAIN"):
             call.kind = "sum"
-        if call.time and (end := microseconds(span.end)) and end >= call.time:
-            call.latency_ms = (end - call.time) / 1000
-        call.project = label(span.resource.get("service.name"))
+        is_brief = self.reading.totals_only and call.id
+        if not is_brief:
+            call.request, call.project = label(span.trace), label(span.resource.get("service.name"))
+            if call.time and (end := microseconds(span.end)) and end >= call.time:
+                call.latency_ms = (end - call.time) / 1000
         if "metadata" in fields:
             add_tags(call, parsed(fields["metadata"]))
-        for name in fields.keys() & _DIMENSIONS:
+        for name in _DIMENSIONS.intersection(fields):
             set_dimension(call, name, fields[name])
         self._fill(call, fields)
         return call
 
     def _fill(self, call: Call, fields: dict[str, Any]) -> None:
-        prompt, output, read, write, reasoning, total = (
-            whole_number(fields[name], f"the {name} count") if name in fields else 0
-            for name in ("input", "output", "read", "write", "reasoning", "total")
-        )
+        counts = [whole_number(fields[name], wording) if name in fields else 0 for name, wording in _COUNTS]
+        prompt, output, read, write, reasoning, total = counts
         # The conventions only recommend that the parts be inside, and some instrumentations leave them beside.
         extra = total - prompt - output
         if read + write > prompt or extra in (read + write, read + write + reasoning):
@@ -155,9 +163,18 @@ class OpenTelemetry(JsonReader):
             output += reasoning
         split_input(call, prompt, read, write)
         split_output(call, output, reasoning)
-        bits = (("read", NO_CACHE_READ), ("write", NO_CACHE_WRITE), ("reasoning", NO_REASONING))
-        call.unreported = sum(bit for name, bit in bits if name not in fields)
+        call.unreported = (
+            NO_CACHE_READ * ("read" not in fields)
+            | NO_CACHE_WRITE * ("write" not in fields)
+            | NO_REASONING * ("reasoning" not in fields)
+        )
         if "audio_input" in fields or "audio_output" in fields:
             call.audio_input = whole_number(fields.get("audio_input"), "the audio count")
             call.audio_output = whole_number(fields.get("audio_output"), "the audio count")
             self.warn(fit_parts(call))
+
+
+@lru_cache(maxsize=256)
+def _known(keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    """The keys that mean something, each with its field, the winning spelling last."""
+    return [(key, _FIELD_OF[key][1]) for key in sorted(keys & _FIELD_OF.keys(), key=_FIELD_OF.__getitem__)]

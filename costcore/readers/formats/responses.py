@@ -139,7 +139,6 @@ class Responses(JsonReader):
     )
     record = Response
     splittable = True
-    lean = True
 
     @staticmethod
     def claims(record: Mapping[str, Any]) -> bool:
@@ -167,7 +166,7 @@ class Responses(JsonReader):
             usage = usage or outer_usage
         name = None if usage is None else dialect(usage)
         if usage is None or name is None:
-            self._add_without_usage(call, body, around or body)
+            self.add_without_usage(call, body, around or body)
             return
         fault = FILLERS[name](call, usage)
         if fault is not None:
@@ -178,7 +177,7 @@ class Responses(JsonReader):
         if body.tool_usage is not None and (images := body.tool_usage.image_gen) and images.total_tokens:
             self._add_images(call, images)
 
-    def _add_without_usage(self, call: Call, body: Response, around: Response) -> None:
+    def add_without_usage(self, call: Call, body: Response, around: Response) -> None:
         if body.error or around.error or body.type == "error":
             call.outcome = call.outcome or "failed"
         is_reply = body.object in ("response", "chat.completion") or body.type == "message"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict, deque
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from costcore.readers.reader import NO_USAGE, Reading
 from costcore.readers.usage_objects import AnthropicUsage, Usage
 
 _MAX_OPEN = 10_000
+_MAX_COMPLETE = 100  # still held, as a last chunk may be restated; holding more is much slower
 
 
 class Delta(msgspec.Struct, gc=False):
@@ -23,6 +25,13 @@ class Event(Response):
     message: Response | str | None = None
     delta: Delta | str | None = None
     interaction: Response | None = None
+
+
+class _Stream(msgspec.Struct, gc=False):
+    line: int  # its first
+    body: Response  # the response so far
+    around: Event | None
+    has_ended: bool = False
 
 
 def apply_delta(message: Response, event: Event) -> None:
@@ -46,8 +55,8 @@ class Streams(Responses):
 
     def __init__(self, reading: Reading, opening: str) -> None:
         super().__init__(reading, opening)
-        # Each stream's first line, its response so far, and the event around that.
-        self._open: dict[object, tuple[int, Response, Event | None]] = {}
+        self._open: dict[object, _Stream] = OrderedDict()  # a plain dict is slow to give up its oldest
+        self._complete: deque[tuple[object, _Stream]] = deque()
 
     @staticmethod
     def claims(record: Mapping[str, Any]) -> bool:
@@ -65,11 +74,11 @@ class Streams(Responses):
         kind, body = event.type, event.response or event.interaction
         if kind == "message_start" and type(event.message) is Response:
             self._close("message")
-            self._open["message"] = self.line, event.message, event
+            self._open["message"] = _Stream(self.line, event.message, event)
         elif kind == "message_delta":
             if "message" not in self._open:
                 raise BadRow("the start of this stream is missing, so its model and input are unknown")
-            apply_delta(self._open["message"][1], event)
+            apply_delta(self._open["message"].body, event)
             self.reading.merged += 1
         elif type(body) is Response:
             is_event = event.interaction or (kind or "").startswith("response.")
@@ -77,7 +86,7 @@ class Streams(Responses):
         elif event.choices or event.candidates or event.usage or event.usageMetadata or event.usage_metadata:
             self._read_chunk(event)
         elif kind == "error" and "message" in self._open:
-            self._open["message"][1].stop_reason = "error"
+            self._open["message"].body.stop_reason = "error"
         else:
             self.skip(NO_USAGE)
 
@@ -87,39 +96,73 @@ class Streams(Responses):
 
     def _read_chunk(self, chunk: Event) -> None:
         key: object = chunk.responseId or chunk.response_id or chunk.id or None
-        is_part = chunk.choices or chunk.object == "chat.completion.chunk" or chunk.candidates or _gemini(chunk)
-        if chunk.object == "chat.completion" or not (is_part or (key and key in self._open)):
-            key = object()  # a whole response among the streams
-        elif key in self._open:
-            before = self._open[key][1]
-            if _is_another_stream(before, chunk, has_id=key is not None):
-                self._close(key)
-            else:
-                chunk.usage, chunk.usageMetadata = chunk.usage or before.usage, _gemini(chunk) or _gemini(before)
-                chunk.choices = chunk.choices if _has_ended(chunk) else before.choices
-                chunk.model, chunk.created = chunk.model or before.model, before.created or chunk.created
-        self._hold(key, chunk, None)
+        choices, gemini = chunk.choices or chunk.candidates, chunk.usageMetadata or chunk.usage_metadata
+        ends, stream = False, self._open.get(key)
+        for choice in choices or ():
+            if choice.finish_reason or choice.finishReason:
+                ends = True
+        is_part = choices or gemini or chunk.object == "chat.completion.chunk" or (key and stream)
+        if not is_part or chunk.object == "chat.completion":
+            self._begin(object(), _Stream(self.line, chunk, None, ends))  # a whole response among the streams
+            return
+        if stream is None:
+            self._begin(key, _Stream(self.line, chunk, None, ends))
+            return
+        before = stream.body
+        # Ollama's ids come round again, and older Gemini streams have none.
+        if stream.has_ended:
+            is_another = bool(choices) and not (key and (chunk.usage or gemini))
+        else:
+            is_another = not (key or ends) and _counts_start_again(_gemini(before), gemini)
+        if is_another:
+            self._close(key)
+            self._begin(key, _Stream(self.line, chunk, None, ends))
+            return
+        chunk.usage = chunk.usage or before.usage
+        chunk.usageMetadata = gemini or before.usageMetadata or before.usage_metadata
+        chunk.model, chunk.created = chunk.model or before.model, before.created or chunk.created
+        if ends:
+            stream.has_ended = True
+        else:
+            chunk.choices = before.choices
+        stream.body, stream.around = chunk, None
+        self.reading.merged += 1
+        if key and stream.has_ended and (chunk.usage or gemini):
+            self._note_complete(key, stream)
 
-    def _hold(self, key: object, body: Response, around: Event | None) -> None:
-        earlier = self._open.get(key)
-        self.reading.merged += earlier is not None
-        self._open[key] = earlier[0] if earlier else self.line, body, around
+    def _hold(self, key: object, body: Response, around: Event) -> None:
+        if stream := self._open.get(key):
+            stream.body, stream.around = body, around
+            self.reading.merged += 1
+            if key and body.usage and body.status == "completed":
+                self._note_complete(key, stream)
+        else:
+            self._begin(key, _Stream(self.line, body, around))
+
+    def _begin(self, key: object, stream: _Stream) -> None:
+        self._open[key] = stream
         if len(self._open) > _MAX_OPEN:
             self._close(next(key for key in self._open if key != "message"))
 
+    def _note_complete(self, key: object, stream: _Stream) -> None:
+        self._complete.append((key, stream))
+        if len(self._complete) > _MAX_COMPLETE:
+            key, stream = self._complete.popleft()
+            if self._open.get(key) is stream:
+                self._close(key)
+
     def _close(self, key: object) -> None:
-        if key not in self._open:
+        if (stream := self._open.pop(key, None)) is None:
             return
-        line = self.line
-        self.line, body, around = self._open.pop(key)
+        line, body, self.line = self.line, stream.body, stream.line
         if not (body.usage or _gemini(body) or body.x_groq):
             if body.status != "failed":
                 self.warn("the stream has no usage: it was cut off, or include_usage was not set")
             body.object, body.status = "response", body.status if body.status in ("failed", "cancelled") else None
-        elif (key == "message" and body.stop_reason is None) or (body.candidates and not _has_ended(body)):
+        elif (key == "message" and body.stop_reason is None) or (body.candidates and not _has_ended(stream)):
             self.warn("the stream was cut off, so its output is a lower bound")
         try:
-            self.add_response(body, around)
+            self.add_response(body, stream.around)
         except BadRow as fault:
             self.give_up(fault)
         self.line = line
@@ -133,16 +176,12 @@ def _gemini(chunk: Response) -> Usage | None:
     return chunk.usageMetadata or chunk.usage_metadata
 
 
-def _has_ended(chunk: Response) -> bool:
-    return any(choice.finish_reason or choice.finishReason for choice in chunk.choices or chunk.candidates or ())
+def _has_ended(stream: _Stream) -> bool:
+    return stream.has_ended or any(one.finish_reason or one.finishReason for one in stream.body.candidates or ())
 
 
-def _is_another_stream(before: Response, chunk: Response, has_id: bool) -> bool:
-    """Ollama's ids come round again, and older Gemini streams have none."""
-    if _has_ended(before):
-        return bool(chunk.choices or chunk.candidates) and not (has_id and (chunk.usage or _gemini(chunk)))
-    earlier, later = _gemini(before), _gemini(chunk)
-    if has_id or earlier is None or later is None or _has_ended(chunk):
+def _counts_start_again(earlier: Usage | None, later: Usage | None) -> bool:
+    if earlier is None or later is None:
         return False
     (prompt, output), (next_prompt, next_output) = _gemini_counts(earlier), _gemini_counts(later)
     return prompt != next_prompt or 0 < next_output <= output
