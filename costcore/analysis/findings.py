@@ -10,7 +10,7 @@ from costcore.analysis.cache.diagnosis import diagnosed
 from costcore.analysis.dimensions import days_covered, dimensions_present, main_dimension
 from costcore.analysis.replay.ranking import current_models
 from costcore.analysis.replay.replay import savings
-from costcore.analysis.replay.scenario import Change, Scenario, Scope
+from costcore.analysis.replay.scenario import Change, Scope
 from costcore.ledger.columns import dimension_sql
 from costcore.money import money
 from costcore.pricing.costs import Costs
@@ -35,7 +35,7 @@ _SIGNS = {
     "uncached": "cause = 'not_cached'",
     "writes": "cache_write > 0 AND kind = 'call'",
     "crossings": "tier_premium_usd > 0 AND kind = 'call'",
-    "retries": "attempt > 1 OR outcome = 'failed' OR retry_reason IS NOT NULL",
+    "retries": "is_repeat",
     "long_histories": f"prompt > {LONG_HISTORY} AND first_prompt < {LONG_HISTORY // 2}",
 }
 
@@ -88,9 +88,9 @@ def findings(costs: Costs) -> Findings:
     items = sorted((_finding(suspect, saving, days) for suspect, saving in proven), key=lambda item: not item.safe)
     # Changes to different groups touch different calls, so only those that share a group need replaying together.
     shared = Counter(suspect.name for suspect, _ in proven)
-    together = Scenario(tuple(suspect.replayed for suspect, _ in proven if shared[suspect.name] > 1))
+    together = [suspect.replayed for suspect, _ in proven if shared[suspect.name] > 1]
     parts = [saving for suspect, saving in proven if shared[suspect.name] == 1]
-    parts += savings(costs, together, group) if together.changes else []
+    parts += savings(costs, together, group)
     return Findings(items, sum((part["saved_usd"] for part in parts), Decimal(0)) * DAYS_A_MONTH / days, days)
 
 
@@ -101,7 +101,7 @@ def _replayed(costs: Costs, group: str, suspects: list[_Suspect]) -> Iterator[tu
         change = suspect.replayed
         rounds[change.what, change.value, change.scope[1:]][suspect.name] = suspect
     for by_name in rounds.values():
-        for saving in savings(costs, Scenario(tuple(suspect.replayed for suspect in by_name.values())), group):
+        for saving in savings(costs, [suspect.replayed for suspect in by_name.values()], group):
             yield by_name[saving["name"]], saving
 
 

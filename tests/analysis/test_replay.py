@@ -140,3 +140,27 @@ def test_findings_are_replays_and_their_total_is_not_a_sum():
     assert repair.monthly_usd == 30 * (cost(volatile) - cost(logged(conversation, model="gpt-5.6-terra")))
     assert {item.replayed.what for item in found.items[1:]} == {"cap", "compact_at"}
     assert repair.monthly_usd < found.combined_monthly_usd < sum(item.monthly_usd for item in found.items)
+
+
+def attempts(day, first, requests=5):
+    """Each request takes three attempts of $0.0032."""
+    return [
+        Call(None, noon_of(day), "gpt-5.6-terra", 1000, output=100, request=f"{day}-{request}", attempt=first + later)
+        for request in range(requests)
+        for later in range(3)
+    ]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_retries_are_the_same_calls_whether_attempts_count_from_zero_or_one(first):
+    calls = attempts(DAY, first)
+    assert replayed(calls, Change("no_retries")) == 5 * Decimal("0.0032")
+    [finding] = findings(costs_of_calls(calls)).items
+    assert ("10 calls" in finding.sentence, finding.monthly_usd) == (True, 30 * 10 * Decimal("0.0032"))
+
+
+def test_findings_follow_the_dates():
+    later = date(2026, 9, 7)
+    costs = costs_of_calls(attempts(DAY, 1, requests=5) + attempts(later, 1, requests=20))
+    for dates, retries_a_day in (({}, 25), ({"since": later}, 40), ({"until": DAY}, 10)):
+        assert findings(costs.filtered(**dates)).combined_monthly_usd == 30 * retries_a_day * Decimal("0.0032")

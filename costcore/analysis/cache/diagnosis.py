@@ -5,6 +5,7 @@ since each of those has its own prompt; within a thread, each model has its own 
 """
 
 from costcore.analysis.cache.causes import STATED_CAUSES
+from costcore.analysis.retries import is_repeated_work
 from costcore.calls import NO_CACHE_READ, NO_CACHE_WRITE
 from costcore.pricing.costs import Costs
 from costcore.pricing.query import PRICING_INPUTS, RateTable
@@ -52,9 +53,11 @@ CONTEXT = {
 def diagnosed(costs: Costs) -> str:
     """A relation: the filtered calls, each with its `cause`, `lost_tokens`, `lost_usd` and its place in its thread.
 
+    `is_repeat` marks the calls that a replay without retries drops.
     Threads are followed over the whole ledger, once, so that a filter cannot turn a hit into a cold start.
     """
-    return f"({costs.over(costs.priced.remember('diagnosed', lambda: _whole_ledger(costs)))})"
+    calls = costs.over(costs.priced.remember("diagnosed", lambda: _whole_ledger(costs)))
+    return f"(SELECT *, {is_repeated_work(costs)} AS is_repeat {calls})"
 
 
 def _whole_ledger(costs: Costs) -> str:

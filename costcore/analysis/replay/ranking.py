@@ -21,7 +21,7 @@ _AVERAGED = (
     *("audio_input", "audio_read", "audio_output", "image_input", "image_read", "image_output"),
     *("lost_tokens", "previous_prompt", "first_prompt", "pause", "reusable"),
 )
-_ALIKE = ("rate_line", "cause", "lifetime", "volatile", "thread_cached", "web_searches", "file_searches", "attempt")
+_ALIKE = ("rate_line", "cause", "lifetime", "volatile", "thread_cached", "web_searches", "file_searches", "is_repeat")
 
 
 def current_models(prices: Prices) -> list[str]:
@@ -75,13 +75,13 @@ def _averages(costs: Costs, scenario: Scenario, prices: Prices, models: list[str
         _band("pause", set(LIFETIME_SECONDS.values())),
         _band("time", dates),
         "cache_read > 0, cache_write > 0, write_1h + write_12h > 0, thread_calls > 1, tokens > 0, step > 0",
-        "kind, stated_prompt, unknown_usage, outcome = 'failed' OR retry_reason IS NOT NULL",
+        "kind, stated_prompt, unknown_usage",
         *(f"({change.scope_sql()}) IS TRUE" for change in scenario.changes if change.scope),
     ]
     if scenario.has("compact_at"):
         bands.append("prompt // 4000, previous_prompt // 4000")
     scopes = {column for change in scenario.changes for name, _ in change.scope for column in columns_behind(name)}
-    others = {*PRICING_INPUTS, *RULES, *CONTEXT, "outcome", "retry_reason", *scopes} - {*_AVERAGED, *_ALIKE}
+    others = {*PRICING_INPUTS, *RULES, *CONTEXT, *scopes} - {*_AVERAGED, *_ALIKE}
     return f"""(
         SELECT *, fresh_input + cache_read + cache_write AS prompt, 0 AS paid_usd FROM (
             SELECT count(*) AS weight, {", ".join(_ALIKE)},

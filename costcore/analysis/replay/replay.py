@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from costcore.analysis.cache.diagnosis import diagnosed
 from costcore.analysis.dimensions import folded
 from costcore.analysis.replay.rewrite import affected_sql, rewritten, targets_sql
-from costcore.analysis.replay.scenario import Scenario
+from costcore.analysis.replay.scenario import Change, Scenario
 from costcore.calls import BUCKETS, SLICES
 from costcore.errors import CostcoreError
 from costcore.ledger.columns import dimension_sql
@@ -99,14 +101,31 @@ def replay(costs: Costs, scenario: Scenario, by: str = "model") -> Replay:
     )
 
 
-def savings(costs: Costs, scenario: Scenario, by: str = "model") -> list[dict[str, Any]]:
-    """For each `name` of a dimension: how many priced `calls` the changes touch, and `saved_usd`."""
-    touched = f"""(
-        SELECT {dimension_sql(by)} AS name, cost_usd AS paid_usd, * FROM {diagnosed(costs)}
-        WHERE rate_line >= 0 AND ({affected_sql(scenario)}))"""
-    return costs.rows(f"""
-        SELECT name, count(*) FILTER (step = 0) AS calls, sum(paid_usd - cost_usd) AS saved_usd
-        FROM ({priced_again(costs, scenario, touched, ["name", "paid_usd"])}) GROUP BY name""")
+def savings(costs: Costs, changes: Sequence[Change], by: str) -> list[dict[str, Any]]:
+    """For each `name` of a dimension: how many priced `calls` its changes touch, and `saved_usd`.
+
+    Each change is scoped to one name first. Its savings are remembered by day, so other dates need no new replay.
+    """
+    undated, filters = costs.filtered(since=None, until=None), costs.filters
+    known: dict[tuple[Change, ...], list[dict[str, Any]]] = costs.priced.remember(("savings", undated), dict)
+    names = dict.fromkeys(change.scope[0][1] for change in changes)
+    wanted = {name: tuple(change for change in changes if change.scope[0][1] == name) for name in names}
+    if new := {name: own for name, own in wanted.items() if own not in known}:
+        scenario = Scenario(tuple(chain(*new.values())))
+        touched = f"""(
+            SELECT {dimension_sql(by)} AS name, cost_usd AS paid_usd, * FROM {diagnosed(undated)}
+            WHERE rate_line >= 0 AND ({affected_sql(scenario)}))"""
+        days = undated.rows(f"""
+            SELECT name, day, count(*) FILTER (step = 0) AS calls, sum(paid_usd - cost_usd) AS saved_usd
+            FROM ({priced_again(undated, scenario, touched, ["name", "day", "paid_usd"])}) GROUP BY ALL""")
+        known |= {own: [day for day in days if day["name"] == name] for name, own in new.items()}
+    found = []
+    for name, own in wanted.items():
+        if days := [
+            day for day in known[own] if (filters.since or date.min) <= day["day"] <= (filters.until or date.max)
+        ]:
+            found.append({"name": name, **{key: sum(day[key] for day in days) for key in ("calls", "saved_usd")}})
+    return found
 
 
 def priced_again(

@@ -13,9 +13,8 @@ from costcore.ledger.sql import adding, literal, replacing
 from costcore.pricing.query import PRICING_INPUTS
 
 _PROMPT = "(fresh_input + cache_read + cache_write)"
-_INPUTS = (*PRICING_INPUTS, *RULES, *CONTEXT, "prompt", "attempt", "outcome", "retry_reason", "paid_usd")
+_INPUTS = (*PRICING_INPUTS, *RULES, *CONTEXT, "prompt", "is_repeat", "paid_usd")
 _SCALED: tuple[What, ...] = ("output", "reasoning")
-_RETRY = "coalesce(attempt > 1, outcome = 'failed' OR retry_reason IS NOT NULL, false)"
 
 # The calls that each change can alter. The others keep their cost, and need not be priced again.
 _AFFECTS = {
@@ -23,7 +22,7 @@ _AFFECTS = {
     "repair": f"{BROKEN} OR volatile",
     "cap": "prompt > threshold",
     "reasoning": "reasoning > 0",
-    "no_retries": _RETRY,
+    "no_retries": "is_repeat",
 }
 
 
@@ -52,7 +51,7 @@ def rewritten(calls: str, scenario: Scenario, targets: str | None, keep: Sequenc
     if targets or scenario.has("lifetime", "repair", "caching"):
         rows = recached(rows, scenario)
     if scenario.has("no_retries"):
-        dropped = f"{scenario.setting_sql('no_retries', 'false')} AND {_RETRY}"
+        dropped = f"{scenario.setting_sql('no_retries', 'false')} AND is_repeat"
         counts = (*BUCKETS, "prompt", "web_searches", "file_searches")
         rows = replacing(rows, **{count: f"if({dropped}, 0, {count})" for count in counts})
     if scenario.has("compact_at"):

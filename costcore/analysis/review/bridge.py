@@ -1,16 +1,17 @@
 """Why spend changed: six effects that add up exactly to the difference between two periods.
 
 Spend is a product: calls × tokens a call × the shares of models, cache buckets and tiers × dollars a token. Its
-factors take their new values one at a time, and each step is that factor's effect. The arithmetic is in fractions.
+factors take their new values one at a time, and each step is that factor's effect. The arithmetic keeps
+far more digits than an amount has.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
-from fractions import Fraction
+from decimal import Decimal, localcontext
 from itertools import pairwise
 from math import prod
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from costcore.calls import BUCKETS
@@ -38,8 +39,9 @@ _ORDERS = (
 )
 _EFFECT_OF = {"side": "size", "model": "model_mix", "bucket": "cache", "service": "tier", "long": "tier"}
 _MAX_PARTS = 40
+_DIGITS = 50
 
-Effects = dict[str, Fraction]
+Effects = dict[str, Decimal]
 Group = dict[str, Any]
 
 
@@ -83,9 +85,11 @@ def _groups(costs: Costs) -> list[Group]:
 
 
 def _bridge(old: list[Group], new: list[Group]) -> Bridge:
-    by_part = [_effects(*sides) for sides in _parts(old, new)]
-    summed = {name: sum((part[name] for part in by_part), Fraction()) for name in EFFECTS}
-    effects = _simplest([_effects(old, new), summed])
+    with localcontext(prec=_DIGITS):
+        parts = list(_parts(old, new))
+        by_part = [_effects(*sides) for sides in parts]
+        summed = {name: sum((part[name] for part in by_part), Decimal()) for name in EFFECTS}
+        effects = _simplest([_effects(old, new), summed]) if len(parts) > 1 else summed
     before, after = (sum(group["spend"] for group in side) for side in (old, new))
     units = {name: round(amount) for name, amount in effects.items()}
     units[max(effects, key=lambda name: abs(effects[name]))] += round(sum(effects.values())) - sum(units.values())
@@ -110,7 +114,7 @@ def _parts(old: list[Group], new: list[Group]) -> Iterable[tuple[list[Group], li
 
 def _simplest(candidates: Sequence[Effects]) -> Effects:
     """The one that leaves least outside its largest effect."""
-    return min(candidates, key=lambda effects: sum(sorted(map(abs, effects.values()))[:-1]))
+    return min(candidates, key=lambda effects: round(sum(sorted(abs(each) for each in effects.values())[:-1]) * 1000))
 
 
 class _Usage:
@@ -119,7 +123,7 @@ class _Usage:
     def __init__(self, groups: list[Group]) -> None:
         self.calls: Counter[_Leaf] = Counter()
         self.tokens: Counter[_Leaf] = Counter()
-        self.spend: dict[_Leaf, Fraction] = defaultdict(Fraction)
+        self.spend: dict[_Leaf, Decimal] = defaultdict(Decimal)
         for group in groups:
             terms = group["model"], group["service"], group["long"]
             self.calls[_Leaf(*terms, "", "")] += group["calls"]
@@ -131,25 +135,24 @@ class _Usage:
                 side = "input" if name in ("fresh_input", "cache_read", "cache_write") else name
                 leaf = _Leaf(*terms, side, f"{name} {group['lifetime']}" if name == "cache_write" else name)
                 self.tokens[leaf] += tokens
-                self.spend[leaf] += Fraction(group["spend"] * weights[name], sum(weights.values()))
+                self.spend[leaf] += Decimal(group["spend"] * weights[name]) / sum(weights.values())
 
-    def factors(self, order: Sequence[str], leaves: Iterable[_Leaf]) -> dict[_Leaf, list[Fraction | None]]:
+    def factors(self, order: Sequence[str], leaves: Iterable[_Leaf]) -> dict[_Leaf, list[Decimal | None]]:
         """For each leaf, the numbers whose product is its spend. A share of nothing is None."""
 
-        def path(leaf: _Leaf) -> list[tuple[object, ...]]:
-            values = tuple(getattr(leaf, name) for name in order)
-            return [values[:depth] for depth in range(len(order) + 1)]
-
-        sized = order.index("side") + 1
+        sized, ordered = order.index("side") + 1, attrgetter(*order)
         amounts: Counter[tuple[object, ...]] = Counter()
-        for counts, depths in ((self.calls, slice(sized)), (self.tokens, slice(sized, None))):
+        for counts, depths in ((self.calls, range(sized)), (self.tokens, range(sized, len(order) + 1))):
             for leaf, count in counts.items():
-                for node in path(leaf)[depths]:
-                    amounts[node] += count
+                path = ordered(leaf)
+                for depth in depths:
+                    amounts[path[:depth]] += count
         found = {}
         for leaf in leaves:
-            chain: list[int | Fraction] = [1, *(amounts[node] for node in path(leaf)), self.spend.get(leaf, 0)]
-            found[leaf] = [Fraction(part, whole) if whole else None for whole, part in pairwise(chain)]
+            path = ordered(leaf)
+            nodes = [amounts.get(path[:depth], 0) for depth in range(len(order) + 1)]
+            chain: list[int | Decimal] = [1, *nodes, self.spend.get(leaf, 0)]
+            found[leaf] = [Decimal(part) / whole if whole else None for whole, part in pairwise(chain)]
         return found
 
 
@@ -164,7 +167,7 @@ def _effects(old_groups: list[Group], new_groups: list[Group]) -> Effects:
         long = order.index("long") + 1
         if long <= order.index("side") and any(after[leaf][long] not in (None, before[leaf][long]) for leaf in leaves):
             continue  # it would put the growth of prompts that cross a threshold down to the tier
-        effects = dict.fromkeys(EFFECTS, Fraction())
+        effects = dict.fromkeys(EFFECTS, Decimal())
         for leaf in leaves:
             factors = [
                 (now if then is None else then) or 0 for then, now in zip(before[leaf], after[leaf], strict=True)

@@ -26,7 +26,6 @@ class Check:
 def check(costs: Costs, guard: Guard, arm: str, control: str, confidence: float) -> Check:
     """`arm` and `control` are relations of tasks. A guard looks one way, so its interval is one-sided."""
     if guard.never:
-        happened = f"(FROM {_events(costs, guard.never)} WHERE score IS DISTINCT FROM 0)"  # a logged "no" is 0
         happened = f"(FROM {_events(costs, guard.never)} WHERE score IS DISTINCT FROM 0)"  # a logged "no" scores 0
         cases = costs.row(f"SELECT count(*) AS cases FROM {happened} SEMI JOIN {arm} USING (task_key)")["cases"]
         return Check(f"never {guard.never}", "broken" if cases else "holds", counted(cases, "case"))

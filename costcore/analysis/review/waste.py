@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from costcore.analysis.review.work import is_retry
+from costcore.analysis.retries import is_retry
 from costcore.ledger.sql import literal
 from costcore.money import money
 from costcore.pricing.costs import Costs

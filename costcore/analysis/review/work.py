@@ -5,6 +5,9 @@ whole to the day and the feature of its first call. Rows that sum many calls are
 tasks that are wholly unpriced.
 """
 
+from costcore.analysis.dimensions import dimensions_present
+from costcore.analysis.retries import is_retry
+from costcore.ledger.sql import literal
 from costcore.pricing.costs import Costs
 
 UNFINISHED = "('failed', 'cancelled', 'blocked', 'incomplete')"
@@ -17,16 +20,52 @@ _JUDGED = f"{EVENT} IN ('resolved', 'unresolved')"
 _LAST_WORD = f"arg_max({EVENT} = 'resolved', (time, line)) FILTER ({_JUDGED})"  # a task can be reopened
 
 
-def is_retry(costs: Costs) -> str:
-    """A condition on calls. Some logs count attempts from 0, and others from 1."""
-    from_zero = costs.rows("SELECT DISTINCT source FROM ledger WHERE attempt = 0 ORDER BY 1")
-    sources = ", ".join(str(row["source"]) for row in from_zero) or "NULL"
-    return f"coalesce(attempt > (source IN ({sources}) IS NOT TRUE)::INTEGER, retry_reason IS NOT NULL)"
+# Most requests and tasks have one value of each of these, so a filter on them need not gather the calls again.
+_USUALLY_SHARED = ("model", "feature", "team", "tenant", "project", "user")
 
 
 def requests_of(costs: Costs) -> str:
     """A relation with a row a request, for all dates."""
-    return f"(FROM {_all_requests(costs)} WHERE priced)"
+    gathered, wanted = _gathered(costs)
+    return f"(FROM {_all_requests(gathered)} WHERE priced AND {wanted})"
+
+
+def tasks_of(costs: Costs) -> str:
+    """A relation with a row a task. Only those of a feature that ever logs a resolution are `tracked`."""
+    gathered, wanted = _gathered(costs)
+    tasks = f"(FROM {_all_tasks(gathered)} WHERE priced AND {wanted})"
+    return f"""(
+        SELECT * REPLACE (resolved IS TRUE AS resolved),
+            hash(feature) IN (SELECT hash(feature) FROM {tasks} WHERE resolved IS NOT NULL) AS tracked
+        FROM {tasks})"""
+
+
+def _gathered(costs: Costs) -> tuple[Costs, str]:
+    """The calls to gather, and a condition on what they make up: all calls, if the filter splits no task."""
+    where, whole = costs.filters.where, costs.filtered(where=())
+    if not where or not {name for name, _ in where} <= {*_shared(costs)}:
+        return costs, "true"
+    splits = " OR ".join(f"shared_{name} IS NULL" for name, _ in where)
+    if costs.rows(f"SELECT 1 FROM {_all_tasks(whole)} WHERE {splits} LIMIT 1"):
+        return costs, "true"
+    conditions = []
+    for name, values in where:
+        hashes = [f"hash({'NULL' if value is None else literal(value)})" for value in values]
+        conditions.append(f"shared_{name} IN ({', '.join(hashes) or 'NULL'})")
+    return whole, " AND ".join(conditions)
+
+
+def _shared(costs: Costs) -> list[str]:
+    return [name for name in _USUALLY_SHARED if name in dimensions_present(costs)]
+
+
+def _shared_sql(costs: Costs, value: str) -> str:
+    """For each shared dimension, the hash of a group's one value; null where it has several."""
+    values = {name: value.format(name) for name in ([] if costs.filters.where else _shared(costs))}
+    return "".join(
+        f"if(min({each}) = max({each}) AND count({each}) = count(*), min({each}), NULL) AS shared_{name}, "
+        for name, each in values.items()
+    )
 
 
 def _all_requests(costs: Costs) -> str:
@@ -34,7 +73,7 @@ def _all_requests(costs: Costs) -> str:
         costs,
         f"""
         WITH made AS (
-            SELECT if(request IS NULL, {OWN_KEY}, {REQUEST_KEY}) AS request_key,
+            SELECT if(request IS NULL, {OWN_KEY}, {REQUEST_KEY}) AS request_key, {_shared_sql(costs, 'hash("{}")')}
                 max(if(task IS NULL, NULL, {TASK_KEY})) AS task_key, min(local_time) AS local_time,
                 arg_min(feature, time) AS feature, arg_max(prompt_version, spend_usd) AS prompt_version,
                 max(experiment) AS experiment, max(arm) AS arm,
@@ -64,8 +103,7 @@ def _all_requests(costs: Costs) -> str:
     )
 
 
-def tasks_of(costs: Costs) -> str:
-    """A relation with a row a task. Only those of a feature that ever logs a resolution are `tracked`."""
+def _all_tasks(costs: Costs) -> str:
     one = ", ".join(
         f"CASE WHEN min({name}) = max({name}) THEN min({name}) END AS {name}"
         for name in ("prompt_version", "experiment", "arm")
@@ -75,27 +113,25 @@ def tasks_of(costs: Costs) -> str:
         f"""
         WITH made AS (
             SELECT task_key, min(local_time) AS local_time, arg_min(feature, local_time) AS feature, {one},
+                {_shared_sql(costs, "shared_{}")} bool_or(priced) AS priced,
                 sum(spend_usd)::BIGINT AS spend_usd, count(*) AS requests, count(*) FILTER (completed) AS completed,
                 bool_or(resolved) AS resolved, bool_or(cost_missing) AS cost_missing,
                 {", ".join(f"count(*) FILTER ({name}) AS {name}" for name in RATED_EVENTS)}
-            FROM {_all_requests(costs)} GROUP BY 1 HAVING bool_or(priced)),
+            FROM {_all_requests(costs)} GROUP BY 1),
         told AS (
             SELECT {TASK_KEY} AS task_key, {_LAST_WORD} AS resolved, {_FLAGS}
-            FROM results WHERE task IS NOT NULL GROUP BY 1),
-        joined AS MATERIALIZED (
-            SELECT made.* REPLACE (
-                    coalesce(told.resolved, made.resolved) AS resolved,
-                    {", ".join(f"greatest(made.{name}, told.{name}::INTEGER) AS {name}" for name in RATED_EVENTS)}),
-                local_time::DATE AS day
-            FROM made LEFT JOIN told USING (task_key))
-        SELECT joined.* REPLACE (resolved IS TRUE AS resolved), tracked FROM joined
-        JOIN (SELECT feature AS name, count(resolved) > 0 AS tracked FROM joined GROUP BY 1)
-            ON feature IS NOT DISTINCT FROM name""",
+            FROM results WHERE task IS NOT NULL GROUP BY 1)
+        SELECT made.* REPLACE (
+                coalesce(told.resolved, made.resolved) AS resolved,
+                {", ".join(f"greatest(made.{name}, told.{name}::INTEGER) AS {name}" for name in RATED_EVENTS)}),
+            local_time::DATE AS day
+        FROM made LEFT JOIN told USING (task_key)""",
     )
 
 
 def events_of(costs: Costs) -> str:
     """A relation of `task_key`, `event` and `score`: result events, and the outcomes logged on calls."""
+    costs = _gathered(costs)[0]
     return _stored(
         costs,
         f"""

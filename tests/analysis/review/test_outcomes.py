@@ -1,3 +1,4 @@
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -141,3 +142,28 @@ def test_unknown_usage_gets_a_range_from_similar_calls():
 def test_unknown_usage_with_nothing_to_go_by_has_no_range():
     assert review_of([call(**LOST)]).waste.unknown_high_usd is None
     assert review_of([call(), call(model=None, **LOST)]).waste.unknown_high_usd == CALL
+
+
+@pytest.mark.parametrize(
+    ("dimension", "value", "requests", "calls", "per_resolved"),
+    [
+        ("team", "red", 2, 3, 3),  # keeps its tasks whole
+        ("team", None, 1, 1, None),
+        ("feature", "draft", 2, 2, 2),  # splits a request
+        ("user", "second", 1, 1, 1),  # splits a task between its requests
+    ],
+)
+def test_a_filter_counts_only_its_own_calls(dimension, value, requests, calls, per_resolved):
+    red = {"team": "red", "task": "t"}
+    review = review_of(
+        [
+            call(request="a", feature="draft", user="first", **red),
+            call(request="a", feature="check", user="first", **red),
+            call(request="b", feature="draft", user="second", **red),
+            call(request="c", feature="other", user="third"),
+            result("resolved", task="t"),
+        ]
+    )
+    found = replace(review, costs=review.costs.narrowed(dimension, value)).outcomes.current
+    assert (found["requests"], found["spend_usd"]) == (requests, calls * CALL)
+    assert found["per_resolved_usd"] == (per_resolved and per_resolved * CALL)
