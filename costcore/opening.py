@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
-from importlib import import_module
 from pathlib import Path
 from threading import Lock
 
@@ -12,7 +11,7 @@ from costcore.analysis.pseudonyms import Pseudonyms, with_pseudonyms
 from costcore.analysis.teams import Teams, with_teams
 from costcore.errors import CostcoreError
 from costcore.ledger.filters import Filters
-from costcore.ledger.ledger import Ledger, read_ledger
+from costcore.ledger.ledger import Database, Ledger, read_ledger
 from costcore.ledger.overlap import settled
 from costcore.ledger.overlap_choices import Choice, OverlapChoices
 from costcore.ledger.sources import Source
@@ -58,9 +57,8 @@ def open_costs(request: Request, progress: Progress | None = None, only: Collect
     """With `only`, the result need answer no more than totals by those dimensions."""
     filters = Filters(request.since, request.until, request.tz)
     workspace, files = request.stored_in(), with_mappings(find_files(request.paths), request.mappings)
-    with ThreadPoolExecutor(1) as meanwhile:  # the books and DuckDB load while workers read
+    with ThreadPoolExecutor(1) as meanwhile:  # the books load while workers read
         prices = meanwhile.submit(request.prices)
-        meanwhile.submit(import_module, "duckdb")
         ledger = _ledger(request, workspace, files, progress, only)
     if not any(source.reading.format and (workspace or not source.reading.refusal) for source in ledger.sources):
         raise CostcoreError(_why_empty(request, workspace, ledger.sources))
@@ -77,8 +75,9 @@ def _ledger(
 ) -> Ledger:
     if workspace is None:
         return read_ledger(files, progress, None if request.pseudonyms else only)
-    workspace.add(files, progress)
-    return workspace.ledger()
+    database = Database()
+    workspace.add(files, progress, database)
+    return workspace.ledger(database)
 
 
 def counted_once(ledger: Ledger, workspace: Workspace | None, choice: Choice | None = None) -> Ledger:

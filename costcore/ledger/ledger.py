@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -27,6 +28,21 @@ _MAX_SPOOL_IN_MEMORY = 2**29
 
 def scratch_folder() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="costcore-", ignore_cleanup_errors=True)
+
+
+class Database:
+    """A connection that spills to a temporary folder. It opens in the background, while files are read."""
+
+    def __init__(self) -> None:
+        self.scratch = scratch_folder()
+        self.folder = Path(self.scratch.name)
+        opening = ThreadPoolExecutor(1)
+        self._connection = opening.submit(connect, self.folder / "spill")
+        opening.shutdown(wait=False)
+
+    @property
+    def connection(self) -> Connection:
+        return self._connection.result()
 
 
 def now() -> int:
@@ -92,12 +108,12 @@ class Ledger:
 
 def read_ledger(files: list[File], progress: Progress | None = None, only: Collection[str] | None = None) -> Ledger:
     """Read files afresh, storing nothing. With `only`, the ledger holds what totals need and those dimensions."""
-    scratch = scratch_folder()
-    folder, imported, columns = Path(scratch.name), now(), set(TYPES)
+    database = Database()
+    folder, imported, columns = database.folder, now(), set(TYPES)
     if only is not None:
         columns -= _DETAILS - {name.partition(".")[0] for name in only} - {"previous_id" * ("session" in only)}
     spool = read_files(files, folder, progress, totals_only=not columns & _DETAILS)
-    connection = connect(folder / "spill")
+    connection = database.connection
     sources = [Source(number, log.reading, imported=imported) for number, log in enumerate(spool.logs)]
     rows = loading.spooled_rows(connection, spool, sources, columns)
     size = sum(path.stat().st_size for path in spool.paths)
@@ -111,7 +127,7 @@ def read_ledger(files: list[File], progress: Progress | None = None, only: Colle
         path.unlink()
     connection.execute(f"CREATE VIEW entries AS {loading.with_all_columns(source, columns, entry)}")
     found = connection.execute(f"CREATE TABLE copies AS {loading.copies('entries')}").fetchall()[0][0]
-    return Ledger(connection, sources, "entries", "copies" if found else None, scratch)
+    return Ledger(connection, sources, "entries", "copies" if found else None, database.scratch)
 
 
 def ledger_of_calls(calls: Iterable[Call], connection: "Connection | None" = None) -> Ledger:

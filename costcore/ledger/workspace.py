@@ -18,7 +18,7 @@ from costcore.calls import Call
 from costcore.errors import CostcoreError
 from costcore.ledger import loading
 from costcore.ledger.columns import TYPES
-from costcore.ledger.ledger import Ledger, now, scratch_folder, stored_entries
+from costcore.ledger.ledger import Database, Ledger, now, scratch_folder, stored_entries
 from costcore.ledger.sources import Source
 from costcore.ledger.sql import Connection, connect, parquet, write_parquet
 from costcore.places import WORKSPACE_MANIFEST
@@ -81,13 +81,12 @@ class Workspace:
         except msgspec.DecodeError:
             raise CostcoreError(f"{self._manifest} is damaged; restore it from a backup.") from None
 
-    def ledger(self) -> Ledger:
-        manifest, scratch = self.manifest(), scratch_folder()
-        connection = connect(scratch.name)
+    def ledger(self, database: Database | None = None) -> Ledger:
+        database, manifest = database or Database(), self.manifest()
         copies = parquet([self._parts / manifest.copies]) if manifest.copies else None
-        return Ledger(connection, manifest.sources, self._entries(manifest.parts), copies, scratch)
+        return Ledger(database.connection, manifest.sources, self._entries(manifest.parts), copies, database.scratch)
 
-    def add(self, files: list[File], progress: Progress | None = None) -> Imported:
+    def add(self, files: list[File], progress: Progress | None = None, database: Database | None = None) -> Imported:
         """Import the files that are new or have changed. Calls that a file no longer holds are kept.
 
         A column mapping that comes with a file is remembered for its header, and replaces what an earlier one read.
@@ -102,6 +101,7 @@ class Workspace:
         changed = list({file.origin: file for file in files if (file.origin, file.stamp) not in known}.values())
         if not changed:
             return Imported([], len(files))
+        database = database or Database()
         with scratch_folder() as scratch:
             spool = read_files(changed, Path(scratch), progress)
             read = [log for log in spool.logs if not log.reading.refusal]
@@ -112,7 +112,7 @@ class Workspace:
             if any(mapping != mapping_for(header, saved) for header, mapping in used.items()):
                 others = [mapping for mapping in saved if tuple(mapping.header) not in used]
                 self.save_settings("mappings", Mappings([*others, *used.values()]))
-            return Imported(self._add_spool(spool, Path(scratch)), len(files) - len(changed))
+            return Imported(self._add_spool(spool, database), len(files) - len(changed))
 
     def add_calls(self, name: str, calls: list[Call]) -> None:
         """Keep calls that were made in code, each with an id, as one source."""
@@ -122,13 +122,13 @@ class Workspace:
             log = Log(
                 upload(name, name.encode()), Reading(name, format=name, rows=len(calls), kept=len(calls)), [(0, 0)]
             )
-            self._add_spool(Spool([path], [log], has_content_ids=False), Path(scratch))
+            self._add_spool(Spool([path], [log], has_content_ids=False), Database())
 
-    def _add_spool(self, spool: Spool, scratch: Path) -> list[Source]:
-        with self._changing() as manifest, connect(scratch / "spill") as connection:
+    def _add_spool(self, spool: Spool, database: Database) -> list[Source]:
+        with self._changing() as manifest, database.connection.cursor() as cursor:
             sources, reread = _register(manifest, spool)
             if spool.paths:
-                self._append(connection, manifest, loading.spooled_rows(connection, spool, sources), reread)
+                self._append(cursor, manifest, loading.spooled_rows(cursor, spool, sources), reread)
         return sources
 
     def remove(self, numbers: Collection[int]) -> None:
@@ -241,11 +241,12 @@ class _Format(msgspec.Struct):
 
 def _remapped(sources: list[Source], files: list[File]) -> list[Source]:
     """The tables among these files that were read under another mapping."""
-    mappings = {file.origin: file.mappings for file in files}
+    tables = [source for source in sources if source.reading.header and source.reading.format]
+    mappings = {file.origin: file.mappings for file in files} if tables else {}
     return [
         source
-        for source in sources
-        if source.reading.header and source.reading.format and source.origin in mappings
+        for source in tables
+        if source.origin in mappings
         if source.reading.mapping != mapping_for(source.reading.header, mappings[source.origin])
     ]
 

@@ -61,7 +61,7 @@ class Document:
 
 def with_mappings(files: Iterable[File], mappings: Sequence[ColumnMapping]) -> list[File]:
     """A file's own mappings win over these."""
-    return [msgspec.structs.replace(file, mappings=(*mappings, *file.mappings)) for file in files]
+    return [msgspec.structs.replace(file, mappings=(*mappings, *file.mappings)) if mappings else file for file in files]
 
 
 def upload(name: str, data: bytes) -> File:
