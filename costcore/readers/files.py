@@ -109,7 +109,7 @@ def _on_disk(name: str, path: str, status: os.stat_result) -> File:
 
 
 def _printable(name: str) -> str:
-    return name.encode(errors="backslashreplace").decode()
+    return name if name.isascii() else name.encode(errors="backslashreplace").decode()
 
 
 def documents(file: File) -> Iterator[Document]:
