@@ -24,5 +24,5 @@ def compact(number: float) -> str:
     return f"{number:.0f}"
 
 
-def shortened(name: str, length: int = 32) -> str:
-    return name if len(name) <= length else f"{name[: length - 9]}…{name[-8:]}"
+def shortened(name: str, length: int = 32, tail: int = 8) -> str:
+    return name if len(name) <= length else f"{name[: length - tail - 1]}…{name[-tail:]}"

@@ -37,6 +37,8 @@ if compare.open or treemap.open:
             page.chart(title, spend.spend_by_name(frame))
             headings = {"name": dimension_label(by), "calls": "Calls", "spend_usd": "Spend", "spend_share": "Share"}
             headings |= {f"{name}_usd": title for name, title in SLICES.items() if frame[f"{name}_usd"].any()}
+            if "unexplained_usd" in headings:  # its full title would push the last column out of view
+                headings["unexplained_usd"] = "Unexplained"
             page.table(
                 frame, headings | {"cache_share": "Cache share"}, "breakdown", lambda: shares.whole_breakdown(costs, by)
             )

@@ -16,6 +16,7 @@ with side:
     lengths, strategies = st.container(), st.expander("Windows, compaction, cache")
     model, day = controls.model_and_day(prices)
     a_month = st.number_input("Conversations a month", 1, 10**9, 10_000, 1000, **controls.in_url("a_month"))
+    controls.typing_switch()
 listing = prices.on(model, day)
 with strategies:
     rules = listing.model.cache
@@ -40,6 +41,7 @@ scenario = history.Scenario(prices, day, model, conversation, settings, lifetime
 runs = history.compare(scenario)
 with answer:
     page.answer(history.verdict(runs))
+    st.markdown(page.plain(history.truncation(runs, settings.window)))
 with results:
     tabs = ["Compare", "Each turn", "Cheapest", "Compaction", "Break-even", "Hidden costs"]
     view, tab = controls.tab_of(tabs, "tab")

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from costcore.analysis.imports import SOURCE_HEADINGS, problem_table, source_table
+from costcore.analysis import imports
 from costcore.analysis.pseudonyms import has_pseudonyms, shown_sources
 from costcore.ui import page, session, upload
 from costcore.ui.local_folders import stop_following
@@ -12,7 +12,9 @@ st.title("Data", anchor=False)
 workspace, costs = session.workspace(), session.all_costs()
 ledger = costs.priced.ledger if costs else None
 sources = shown_sources(costs) if costs else workspace.manifest().sources
-frame = source_table(sources, costs.priced.remember("stored", ledger.rows_by_source) if costs and ledger else {})
+frame = imports.source_table(
+    sources, costs.priced.remember("stored", ledger.rows_by_source) if costs and ledger else {}
+)
 
 if sources:
     rows, kept, merged, skipped = (int(frame[name].sum()) for name in ("rows", "counted", "merged", "skipped"))
@@ -30,10 +32,19 @@ if not sources:
 
 change_overlap(costs)
 st.subheader("Sources", anchor=False)
+folder = imports.shared_folder(sources)
 page.note(
-    "Merged rows restate a call that is already counted. Skipped rows are not usage. Tick sources to remove them."
+    f"The files are in {folder}. " * bool(folder)
+    + "Merged rows restate a call that is already counted. Skipped rows are not usage. Tick sources to remove them."
 )
-picked = page.table(frame, SOURCE_HEADINGS, "sources", on_select="rerun", key=f"sources_{hash(workspace.revision())}")
+picked = page.table(
+    imports.with_short_names(frame, folder),
+    imports.SOURCE_HEADINGS,
+    "sources",
+    lambda: frame,
+    on_select="rerun",
+    key=f"sources_{hash(workspace.revision())}",
+)
 numbers = [int(frame["number"].iloc[row]) for row in picked.selection.rows]
 with st.container(horizontal=True):
     if costs and has_pseudonyms(costs):
@@ -62,9 +73,14 @@ with st.container(horizontal=True):
 if session.may_read_local_files() and not session.in_demo():
     page.note(f"Kept in {workspace.folder}")
 
-if len(problems := problem_table(sources)):
-    st.subheader("Problems", anchor=False)
-    page.table(problems, {"file": "File", "line": "Line", "reason": "Reason"}, "problems")
+for title, table, count in (
+    ("Problems", imports.problem_table(sources), {"line": "Line"}),
+    ("Skipped rows", imports.skipped_table(sources), {"rows": "Rows"}),
+):
+    if len(table):
+        st.subheader(title, anchor=False)
+        headings = {"file": "File", **count, "reason": "Reason"}
+        page.table(imports.with_short_names(table, folder), headings, title.split()[0].lower(), table.copy)
 remembered_mappings()
 with st.expander("Supported formats"):
     upload.how_to_export()

@@ -32,6 +32,7 @@ with settings:
         extra_tool = st.toggle("One more tool for some users", **controls.in_url("extra_tool"))
     sizes = st.expander("Sizes and cache")
     model, day = controls.model_and_day(prices)
+    controls.typing_switch()
 with sizes:
     tools = controls.slider("Tools", "tool_tokens", Session.tools, 30_000, 100, help="All sizes are in tokens.")
     system = controls.slider("System prompt", "system_tokens", Session.system, 30_000, 100)

@@ -39,6 +39,7 @@ with settings:
         wrap=True,
         **controls.in_url("with"),
     )
+    controls.typing_switch()
 
 curves = cliffs.curves(prices, day, list(dict.fromkeys([model, *others])), shape)
 with head:

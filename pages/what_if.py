@@ -17,6 +17,7 @@ if days_covered(costs) is None:
     page.needs("No usage matches. Widen the filter, or add a log with token counts on the Data page.")
 answer = st.container()
 results, controls = st.columns([2, 1], gap="medium")
+detail = st.container()  # on a phone, the controls come between the charts and the tables
 with controls, st.container(border=True):
     scenario = scenario_form(costs)
 
@@ -37,10 +38,12 @@ with results:
     if compared.open:
         with compared:
             page.chart("By bucket", buckets_before_and_after(result))
-            page.chart(f"By {dimension_label(by).lower()}", names_before_and_after(result.by_name))
-            if parts := result.by_part():
-                page.table(pd.DataFrame(parts), {"title": "Bucket", **amounts}, "replay-buckets")
-            page.table(pd.DataFrame(result.by_name), {"name": dimension_label(by), **amounts}, "replay")
+            if result.by_name:
+                page.chart(f"By {dimension_label(by).lower()}", names_before_and_after(result.by_name))
+        with detail:
+            if result.by_name:
+                page.table(pd.DataFrame(result.by_part()), {"title": "Bucket", **amounts}, "replay-buckets")
+                page.table(pd.DataFrame(result.by_name), {"name": dimension_label(by), **amounts}, "replay")
     else:
         with ranked:
             ranks, single = rank_models(costs, scenario)
@@ -53,6 +56,8 @@ with results:
                 model_ranking(ranks, result.actual_usd * scenario.traffic),
                 caption,
             )
+        with detail:
             headings = {"model": "Model", "cost_usd": "Cost", "too_long_calls": "Calls too long"}
             page.table(pd.DataFrame(ranks, columns=list(headings)), headings, "model-ranking")
+with detail:
     page.note(CANNOT_KNOW)

@@ -1,6 +1,6 @@
 """Which dimensions a ledger has, their values, and the days that it covers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date
 
 from costcore.ledger.columns import LOGGED_DIMENSIONS, TAG_PREFIX, dimension_sql
@@ -11,6 +11,8 @@ OTHERS = "(all others)"
 
 MAX_VALUES = 300
 MAX_TAG_KEYS = 40
+
+_LEAST_SHARE = 0.05  # of tokens
 
 
 def dimensions_present(costs: Costs) -> list[str]:
@@ -42,18 +44,25 @@ def days_covered(costs: Costs) -> tuple[date, date] | None:
 
 
 def first_that_divides(costs: Costs, names: Iterable[str]) -> str | None:
-    """The first dimension with two values or more in the ledger. One user's export says nothing by user."""
-    present = dimensions_present(costs)
+    """The first common dimension with two values or more in the ledger. One user's export says nothing by user."""
     query = 'SELECT min("{0}") != max("{0}") OR count("{0}") < count(*) AS divides FROM {1}'
     return next(
-        (name for name in names if name in present and costs.row(query.format(name, costs.priced.usage))["divides"]),
-        None,
+        (name for name in _common(costs, names) if costs.row(query.format(name, costs.priced.usage))["divides"]), None
     )
 
 
 def main_dimension(costs: Costs) -> str:
     """What this ledger's owner most likely thinks of spend by."""
-    return next(name for name in ("feature", "project", "model") if name in dimensions_present(costs))
+    return next(_common(costs, ("feature", "project")), "model")
+
+
+def _common(costs: Costs, names: Iterable[str]) -> Iterator[str]:
+    """A few tagged calls in a large ledger would make a chart of one bar, for all the others."""
+    present = dimensions_present(costs)
+    query = 'SELECT sum(tokens) FILTER ("{0}" IS NOT NULL) >= sum(tokens) * {1} AS common FROM {2}'
+    for name in names:
+        if name in present and costs.row(query.format(name, _LEAST_SHARE, costs.priced.usage))["common"]:
+            yield name
 
 
 def folded(costs: Costs, dimension: str, count: int) -> str:

@@ -149,6 +149,28 @@ def verdict(runs: dict[str, Run]) -> str:
     return f"{opening}; {caching} costs {money(cached.cost)}, {change(cached.cost, full.cost)}, and drops nothing."
 
 
+def truncation(runs: dict[str, Run], window: int) -> str:
+    """What dropping old messages costs, against the cheapest way to keep them all. Empty where none is dropped."""
+    sliding, stepped = runs["window"], runs["stepped_window"]
+    if not sliding.unseen_share:
+        return ""
+    whole = min((runs["full_history"], *filter(is_cached_history, runs.values())), key=lambda run: run.cost)
+    keeping = "caching" if is_cached_history(whole) else "re-sending"
+
+    def cost(run: Run) -> str:
+        difference = change(run.cost, whole.cost)
+        link = "than" if difference.endswith(("more", "less")) else "as"
+        return money(run.cost) + ("" if whole.events["overflow_turn"] else f", {difference} {link} {keeping} it all")
+
+    text = (
+        f"Truncating to the last {counted(window, 'message')} loses {percent(sliding.unseen_share)} of the history "
+        f"and costs {cost(sliding)}."
+    )
+    if stepped.unseen_share and stepped.cost < sliding.cost:
+        text += f" Truncating in steps keeps the cache, and costs {cost(stepped)}."
+    return text
+
+
 def assumptions(scenario: Scenario) -> str:
     listing, rules = scenario.listing, scenario.listing.model.cache
     cache = f"A prompt under {rules.minimum:,} tokens is not cached." if rules else "The model has no prompt cache."

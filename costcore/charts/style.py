@@ -52,7 +52,13 @@ def floats(values: Iterable[Any]) -> list[float | None]:
 
 
 def dollar_axis(title: str = "Spend (USD)", **others: Any) -> dict[str, Any]:
-    return {"title": {"text": title}, "tickprefix": "$", "tickformat": ",~r", "rangemode": "tozero", **others}
+    # Steps of cents are written $0.50, and all others with the digits that they need.
+    ticks = {
+        "tickprefix": "$",
+        "tickformat": ",~r",
+        "tickformatstops": [{"dtickrange": [0.0099, 0.99], "value": ",.2f"}],
+    }
+    return {"title": {"text": title}, **ticks, "rangemode": "tozero", **others}
 
 
 def figure(traces: list[dict[str, Any]], height: int = 340, **layout: Any) -> go.Figure:

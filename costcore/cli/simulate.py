@@ -18,6 +18,7 @@ from costcore.analysis.history import (
     milestones,
     overtakes,
     ranking,
+    truncation,
     verdict,
 )
 from costcore.analysis.history_choices import break_even_sentence, break_evens, cheapest_threshold, compaction_costs
@@ -141,7 +142,8 @@ def _document(scenario: Scenario, runs: dict[str, Run], rows: list[dict[str, Any
 
 
 def _print_comparison(scenario: Scenario, runs: dict[str, Run], rows: list[dict[str, Any]], per_month: int) -> None:
-    click.echo(f"{verdict(runs)}\n{assumptions(scenario)}\n")
+    opening = verdict(runs), truncation(runs, scenario.settings.window), assumptions(scenario)
+    click.echo("".join(f"{line}\n" for line in opening if line))
     headings = {"strategy": "Strategy", **BUCKETS, "cost": "Cost", "month_usd": f"{per_month:,} a month"}
     headings |= {"against_full_history": "Against full", "gives_up": "Gives up"}
     print_table([row | {"cost": exact_money(row["cost_usd"])} for row in rows], headings)

@@ -80,7 +80,7 @@ def budgets(review: Review) -> Table:
     months = {"month": "Month"} if len({row["month"] for row in rows}) > 1 else {}
     headings = {"budget": "Budget", **months, "status": "Status", "monthly_usd": "Amount", "spent_usd": "Spent"}
     if any(standing.forecast for standing in review.budgets):
-        headings |= {"forecast_usd": "Forecast", "forecast_low_usd": "From", "forecast_high_usd": "To"}
+        headings |= {"forecast_usd": "Forecast", "forecast_low_usd": "Low end", "forecast_high_usd": "High end"}
     return Table("budgets", "Budgets", headings | {"runs_out": "Runs out"}, rows)
 
 
@@ -164,7 +164,7 @@ def trials(review: Review) -> Table:
         for trial in review.trials
     ]
     headings = {"experiment": "Experiment", "arm": "Arm", "control": "Control", "verdict": "Verdict"}
-    headings |= {"change_share": "Change in cost", "low_share": "From", "high_share": "To"}
+    headings |= {"change_share": "Change in cost", "low_share": "Low end", "high_share": "High end"}
     return Table("experiments", "Experiments", headings, rows)
 
 

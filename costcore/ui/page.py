@@ -18,6 +18,8 @@ from costcore.places import BUNDLED
 
 MAX_TABLE_ROWS = 1000
 
+_MAX_WORDED_ROWS = 100  # a format for each cell is slow
+
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit looks for links, icons and emoji after it has undone the escapes; a word joiner breaks the match.
 _STILL_MARKUP = re.compile(r"(?<=:)(?=[\w/+-]+:|//)|(?<=www)(?=\.)|(?=@\w)|(?<=[<>])(?=[-=])|(?<=-)(?=[->])")
@@ -70,6 +72,7 @@ def table(
     """
     shown = frame.head(MAX_TABLE_ROWS)[list(headings)].copy()
     config: dict[str, Any] = {}
+    worded = []
     for column, heading in headings.items():
         values = shown[column].dropna()
         if column.endswith("_usd"):
@@ -78,7 +81,11 @@ def table(
                 shown[column] = shown[column].mask(
                     (shown[column] == 0) & (frame["unpriced_calls"] > 0) & ~_has_amount(frame)
                 )
-            config[column] = st.column_config.NumberColumn(heading, format=_money_format(values))
+            if len(shown) <= _MAX_WORDED_ROWS and _has_large_and_small(values):
+                worded.append(column)
+            config[column] = st.column_config.NumberColumn(
+                heading, format=None if column in worded else _money_format(values)
+            )
         elif column.endswith("_share"):
             shown[column] = shown[column].astype(float) * 100
             config[column] = st.column_config.NumberColumn(heading, format="%.1f%%")
@@ -91,7 +98,7 @@ def table(
             config[column] = heading
             if column == next(iter(headings)):
                 shown[column] = shown[column].astype(object).where(shown[column].notna(), NOT_SET).astype(str)
-    event = st.dataframe(shown, column_config=config, hide_index=True, placeholder="–", **options)
+    event = st.dataframe(_styled(shown, worded), column_config=config, hide_index=True, placeholder="–", **options)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
             "Download CSV",
@@ -129,6 +136,17 @@ def _has_amount(frame: pd.DataFrame) -> "pd.Series[bool]":
 
 def _csv(frame: pd.DataFrame) -> bytes:
     return to_csv(frame.to_dict("records"), frame.columns).encode("utf-8-sig")
+
+
+def _has_large_and_small(amounts: "pd.Series[Any]") -> bool:
+    sizes = [abs(amount) for amount in amounts if amount]
+    return bool(sizes) and min(sizes) < 0.1 and max(sizes) >= 10
+
+
+def _styled(frame: pd.DataFrame, worded: list[str]) -> Any:
+    """One format for a whole column would write $931.722395 above $0.000326. The amounts still sort as numbers."""
+    formats: dict[str, Any] = dict.fromkeys(worded, money)
+    return frame.style.format(formats, na_rep="–") if worded else frame
 
 
 def _money_format(amounts: "pd.Series[Any]") -> str:

@@ -71,3 +71,19 @@ def test_malformed_json_gets_its_position(tab, address, page):
     settle(tab)
     expect(tab.get_by_text("is not valid JSON at line 2, column 6")).to_be_visible()
     assert "messages" not in tab.url
+
+
+def test_typed_numbers_carry_over_from_the_sliders_and_back(tab, address):
+    visit(tab, f"{address}/conversation?turns=2")
+    tab.get_by_text("Type exact numbers").click()
+    turns = tab.get_by_role("spinbutton", name="Turns")
+    expect(turns).to_have_value("2")
+    turns.fill("40")
+    turns.press("Enter")
+    expect(headline(tab)).to_contain_text("for 40 turns")
+    tab.get_by_text("Type exact numbers").click()
+    expect(turns).to_have_count(0)
+    settle(tab)
+    expect(headline(tab)).to_contain_text("for 40 turns")
+    assert "turns=40" in tab.url
+    expect(tab.get_by_test_id("stAlert")).to_have_count(0)

@@ -94,3 +94,9 @@ def test_the_longest_conversation_is_the_default_and_approximate_counts_say_so(t
 def test_refusals(arguments, message):
     result = run("simulate", *arguments)
     assert result.exit_code and message in result.stderr and not result.stdout
+
+
+def test_truncating_is_set_against_caching():
+    # $0.119216 against $0.0882501
+    assert "costs $0.119, 35% more than caching it all." in run("simulate", *FORTY).stdout
+    assert "Truncating" not in run("simulate", *FORTY, "--window", "80").stdout

@@ -109,7 +109,7 @@ def test_with_no_bill_the_tab_says_what_it_needs():
 def test_saving_the_offered_discount_closes_the_gap(workspace, tmp_path):
     add_bill(workspace, tmp_path, "1.02")
     app = tab("Bills")
-    assert answer(app) == "The OpenAI bill is $4.08, $0.72 (15%) less than the log."
+    assert answer(app) == "The OpenAI bill is $4.08, which is $0.72 (15%) less than the log."
     click(app, "Save in my price book")
     assert answer(rerun(app, "Bills")) == "The OpenAI bill is $4.08, and the log matches it to the last digit."
 

@@ -131,3 +131,15 @@ def test_a_book_with_a_mistake_is_not_saved(workspace):
         app.text_area[0].set_value(text)
         labelled(app.button, "Check and save").click().run()
         assert (len(workspace.books()), len(app.error)) == (saved, 1 - saved)
+
+
+def test_one_tagged_call_in_a_hundred_does_not_choose_the_breakdown(workspace):
+    calls = [*map(chat, range(99)), chat(99, feature="trial")]
+    workspace.add([upload("log.jsonl", as_file(*calls))])
+    assert labelled(open_page("breakdown").selectbox, "By").value == "model"
+
+
+def test_data_names_files_without_the_folder_that_they_share(workspace):
+    names = ["logs/2026/august/a.jsonl", "logs/2026/autumn/b.jsonl"]
+    workspace.add([upload(name, as_file(chat(number))) for number, name in enumerate(names)])
+    assert list(open_page("data").dataframe[0].value["file"]) == ["august/a.jsonl", "autumn/b.jsonl"]

@@ -105,3 +105,11 @@ def test_gemini_cli_reads_messages_in_a_chat_and_in_an_update():
 def test_langfuse_before_usage_details():
     [call], _ = read([record(writers.langfuse, usageDetails=None, usage={"input": 9, "output": 2, "unit": "TOKENS"})])
     assert buckets(call) == (9, 0, 0, 2, 0)
+
+
+@pytest.mark.parametrize("key", ["message", "@message"])
+def test_bedrock_records_quoted_in_cloudwatch_events(key):
+    texts = ["Permissions are correctly set for Amazon Bedrock logs.", writers.bedrock(USE)]
+    events = [{"timestamp": USE.second * 1000, key: text} for text in texts]
+    [call], reading = read(json.dumps({"events": events} if key == "message" else events, indent=4))
+    assert (call.id, buckets(call), reading.problems) == (USE.id, (700, 300, 0, 100, 0), [])

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 from costcore.analysis.cache.diagnosis import diagnosed
-from costcore.analysis.dimensions import folded
+from costcore.analysis.dimensions import OTHERS, folded
 from costcore.analysis.replay.rewrite import affected_sql, rewritten, targets_sql
 from costcore.analysis.replay.scenario import Change, Scenario
 from costcore.calls import BUCKETS, SLICES
@@ -91,12 +91,13 @@ def replay(costs: Costs, scenario: Scenario, by: str = "model") -> Replay:
     by_name = [
         {"name": key, "actual_usd": sum(before[key].values()), "replayed_usd": sum(after[key].values())}
         for key in before
+        if any(before[key].values()) or any(after[key].values())  # an unpriced model is not a free one
     ]
     counts = next(iter(runs.values()))[1]
     return Replay(
         {part: sum((row[part] for row in before.values()), Decimal(0)) for part in PARTS},
         {part: sum((row[part] for row in after.values()), Decimal(0)) for part in PARTS},
-        sorted(by_name, key=lambda row: (-row["actual_usd"], str(row["name"]))),
+        sorted(by_name, key=lambda row: (row["name"] == OTHERS, -row["actual_usd"], str(row["name"]))),
         **counts,
     )
 

@@ -101,7 +101,7 @@ class Reconciliation:
         against = f"{size} {'more' if gap > 0 else 'less'} than the log" if gap else "the same as the log in all"
         matching = sum(row["why"] == _MATCHES for row in self.periods)
         matches = f"; {matching} of {len(self.periods)} {self.period}s match{'es' * (matching == 1)} exactly"
-        return f"{opening}, {against}{matches * bool(matching)}."
+        return f"{opening}, which is {against}{matches * bool(matching)}."
 
     @property
     def basis(self) -> str:

@@ -10,10 +10,13 @@ import msgspec
 from costcore.calls import NO_CACHE_READ, NO_CACHE_WRITE, NO_REASONING, Call
 from costcore.readers.formats.responses import Response, Responses
 from costcore.readers.formats.streams import Event, apply_delta
+from costcore.readers.reader import NO_USAGE
 from costcore.readers.tags import add_tags, set_dimension
 from costcore.readers.usage import dialect, service_tier
 from costcore.readers.usage_objects import Usage
 from costcore.readers.values import Count, Moment, label, microseconds
+
+_SCHEMA = "ModelInvocationLog"
 
 
 class Body(Event):
@@ -43,8 +46,12 @@ class Invocation(msgspec.Struct, gc=False):
     requestMetadata: Any = None
     input: Side | None = None
     output: Side | None = None
+    # A CloudWatch event holds the record as text.
+    message: str | None = None
+    insights_message: str | None = msgspec.field(default=None, name="@message")
 
 
+_decode_invocation = msgspec.json.Decoder(Invocation, strict=False).decode
 _decode_body = msgspec.json.Decoder(Body | list[Body] | None, strict=False).decode
 
 
@@ -84,15 +91,23 @@ class Converse(Responses):
 
 class Bedrock(Responses):
     name = "Bedrock invocation log"
-    how_to_export = "Turn on model invocation logging to S3, and give the folder of `.json.gz` files."
+    how_to_export = "Turn on model invocation logging; give S3's `.json.gz` files, or CloudWatch's events as JSON."
     record: ClassVar[Any] = Invocation
 
     @staticmethod
     def claims(record: Mapping[str, Any]) -> bool:
-        return record.get("schemaType") == "ModelInvocationLog"
+        quoted = record.get("message") or record.get("@message")
+        return record.get("schemaType") == _SCHEMA or (
+            isinstance(quoted, str) and quoted[:1] == "{" and _SCHEMA in quoted
+        )
 
     def read(self, record: Any) -> None:
         log: Invocation = record
+        if not log.requestId and (quoted := log.message or log.insights_message):
+            if _SCHEMA not in quoted:
+                self.skip(NO_USAGE)
+                return
+            log = _decode_invocation(quoted)
         call = Call(log.requestId, microseconds(log.timestamp), log.modelId, provider="bedrock")
         call.user = label((label(_at(log.identity, "arn")) or "").rpartition("/")[2])
         if log.requestMetadata:

@@ -28,7 +28,20 @@ def in_url(key: str) -> _Bound:
 
 
 def slider(label: str, key: str, default: int, most: int, step: int = 1, least: int = 0, help: str = "") -> int:
+    st.session_state.setdefault("slider_keys", set()).add(key)
+    if st.session_state.get("typed"):
+        return st.number_input(label, least, most, default, step, help=help or None, **in_url(key))
     return st.slider(label, least, most, default, step, "localized", help=help or None, **in_url(key))
+
+
+def typing_switch() -> None:
+    """A slider a thousand turns long cannot be dragged to exactly 40."""
+
+    def keep_values() -> None:  # another kind of widget would start from its default
+        for key in st.session_state["slider_keys"] & {*st.session_state}:
+            st.session_state[key] = st.session_state[key]
+
+    st.toggle("Type exact numbers", key="typed", on_change=keep_values, persist_state="session")
 
 
 def beside_controls() -> Sequence[DeltaGenerator]:

@@ -48,9 +48,9 @@ def chosen_conversation(listing: Listing) -> tuple[Conversation, list[str]]:
 def _from_sliders(listing: Listing) -> Conversation:
     model = listing.model
     turns = controls.slider("Turns", "turns", 60, 1000, least=1)
-    system = controls.slider("System prompt", "system", 2000, 50_000, 100, help="All lengths are in tokens.")
-    question = controls.slider("Question", "question", 100, 10_000, 10)
-    reply = controls.slider("Reply", "reply", 400, 10_000, 10)
+    system = controls.slider("System prompt (tokens)", "system", 2000, 50_000, 100)
+    question = controls.slider("Question (tokens)", "question", 100, 10_000, 10)
+    reply = controls.slider("Reply (tokens)", "reply", 400, 10_000, 10)
     with st.expander("Tools, reasoning, retrieval"):
         hidden = (
             f"The provider adds a hidden prompt of {model.tool_prompt:,} tokens to them." if model.tool_prompt else ""
