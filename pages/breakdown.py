@@ -1,7 +1,7 @@
 import streamlit as st
 
 from costcore.analysis import shares, spread
-from costcore.analysis.dimensions import days_covered, dimensions_present, main_dimension
+from costcore.analysis.dimensions import common_among, days_covered, dimensions_present, main_dimension
 from costcore.calls import SLICES
 from costcore.charts import spend
 from costcore.charts.spread import cost_against_size, cost_histogram
@@ -28,7 +28,7 @@ if compare.open or treemap.open:
             by = st.selectbox(
                 "By", options, options.index(by), dimension_label, "by", width=240, persist_state="session"
             )
-            inner = ["bucket"] if compare.open else [name for name in ("stage", "model", "month") if name in options]
+            inner = ["bucket"] if compare.open else [*common_among(costs, ["stage"]), "model", "month"]
             inner = [name for name in dict.fromkeys([*inner, *options]) if name != by]
             against = st.selectbox("Against", inner, format_func=dimension_label, width=240)
         title = f"Spend by {dimension_label(by).lower()} and {dimension_label(against).lower()}"

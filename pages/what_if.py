@@ -47,12 +47,12 @@ with results:
     else:
         with ranked:
             ranks, single = rank_models(costs, scenario)
-            caption = "Too long counts calls that would not fit the model's context window."
+            caption = "Too long counts calls that would not fit the model's context window. The table has every model."
             caption += (
                 "" if single else " Like calls are replayed as their average here; pick a model for its exact figure."
             )
             page.chart(
-                "Every current model on these calls",
+                "Current models on these calls",
                 model_ranking(ranks, result.actual_usd * scenario.traffic),
                 caption,
             )

@@ -47,16 +47,17 @@ def first_that_divides(costs: Costs, names: Iterable[str]) -> str | None:
     """The first common dimension with two values or more in the ledger. One user's export says nothing by user."""
     query = 'SELECT min("{0}") != max("{0}") OR count("{0}") < count(*) AS divides FROM {1}'
     return next(
-        (name for name in _common(costs, names) if costs.row(query.format(name, costs.priced.usage))["divides"]), None
+        (name for name in common_among(costs, names) if costs.row(query.format(name, costs.priced.usage))["divides"]),
+        None,
     )
 
 
 def main_dimension(costs: Costs) -> str:
     """What this ledger's owner most likely thinks of spend by."""
-    return next(_common(costs, ("feature", "project")), "model")
+    return next(common_among(costs, ("feature", "project")), "model")
 
 
-def _common(costs: Costs, names: Iterable[str]) -> Iterator[str]:
+def common_among(costs: Costs, names: Iterable[str]) -> Iterator[str]:
     """A few tagged calls in a large ledger would make a chart of one bar, for all the others."""
     present = dimensions_present(costs)
     query = 'SELECT sum(tokens) FILTER ("{0}" IS NOT NULL) >= sum(tokens) * {1} AS common FROM {2}'

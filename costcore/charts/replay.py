@@ -1,5 +1,6 @@
 """Cost before and after a replay."""
 
+from statistics import median
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,8 @@ from costcore.analysis.replay.replay import PARTS, Replay
 from costcore.charts.spend import spend_by_name
 from costcore.charts.style import ACCENT, MUTED, WORSE, dollar_axis, figure, floats, labels, ranked_bars
 from costcore.money import money
+
+_FAR_DEARER = 5
 
 
 def buckets_before_and_after(result: Replay) -> go.Figure:
@@ -46,8 +49,10 @@ def names_before_and_after(rows: list[dict[str, Any]]) -> go.Figure:
 
 
 def model_ranking(ranks: list[dict[str, Any]], actual: Any) -> go.Figure:
-    """The cost as logged takes its own place in the ranking."""
-    rows = sorted([*ranks, {"model": "As logged", "cost_usd": actual}], key=lambda row: row["cost_usd"])
+    """The cost as logged takes its own place. The few far dearer models are left out: they would flatten the rest."""
+    most = _FAR_DEARER * max(actual, median(row["cost_usd"] for row in ranks) if ranks else 0)
+    near = [row for row in ranks if row["cost_usd"] <= most]
+    rows = sorted([*near, {"model": "As logged", "cost_usd": actual}], key=lambda row: row["cost_usd"])
     too_long = [row.get("too_long_calls") for row in rows]
     return ranked_bars(
         [row["model"] for row in rows],

@@ -145,13 +145,22 @@ def spend_treemap(crossed: pd.DataFrame) -> go.Figure:
             (f"{number}.{place}", str(number), row["inner_name"], row["spend_usd"], float(row["spend_usd"]))
             for place, row in enumerate(rows)
         ]
+    # Pale tints, so that dark text reads on every tile in both themes.
+    colours = [
+        _tint(SERIES_COLOURS[int(node[1] or node[0]) % len(SERIES_COLOURS)], 0.6 if node[1] else 0.35) for node in nodes
+    ]
     trace = {
         "type": "treemap",
         "ids": [node[0] for node in nodes],
         "parents": [node[1] for node in nodes],
         "labels": [f"{label(node[2])} · {money(node[3])}" for node in nodes],
         "values": [node[4] for node in nodes],
-        "marker": {"cornerradius": 4},
+        "marker": {"cornerradius": 4, "colors": colours},
+        "textfont": {"color": "#10151C"},
         "hovertemplate": "%{label}<br>%{percentRoot:.1%} of spend<extra></extra>",
     }
-    return figure([trace], 460, treemapcolorway=list(SERIES_COLOURS), margin={"l": 0, "r": 0, "t": 24, "b": 0})
+    return figure([trace], 460, margin={"l": 0, "r": 0, "t": 24, "b": 0})
+
+
+def _tint(colour: str, white: float) -> str:
+    return "#" + bytes(round(part + (255 - part) * white) for part in bytes.fromhex(colour[1:])).hex()

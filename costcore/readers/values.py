@@ -58,6 +58,15 @@ def microseconds(value: Moment | datetime | None) -> int | None:
     raise BadRow("the time is not between the years 2000 and 2100")
 
 
+def milliseconds_until(start: int | None, end: Moment | None) -> float | None:
+    """A call's latency. An end that cannot be read must not cost the call its tokens."""
+    try:
+        stop = microseconds(end)
+    except BadRow:
+        return None
+    return (stop - start) / 1000 if start and stop and stop >= start else None
+
+
 def plain_times(texts: Sequence[str]) -> list[int] | None:
     """Many ISO 8601 times at once; nothing unless all are, and all have a zone or none has."""
     try:

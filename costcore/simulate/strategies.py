@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from costcore.calls import Call
 from costcore.errors import CostcoreError
 from costcore.pricing.books import Lifetime
 from costcore.pricing.prices import Listing
@@ -77,26 +76,6 @@ def simulate(
     reusable = np.where(extends, np.roll(prompt, 1), fallback) * (strategy != "volatile_prefix")
     reusable[0] = 0
     return rows | cache.split(prompt, cache.alive(rows["pause"], reusable))
-
-
-def simulated_calls(
-    conversation: Conversation,
-    strategy: str,
-    listing: Listing,
-    start: int,
-    lifetime: Lifetime | None = None,
-    settings: Settings | None = None,
-) -> list[Call]:
-    """The requests as calls, the first at `start` microseconds and each later one after its turn's `pause`."""
-    rows = simulate(conversation, strategy, listing, settings, lifetime)
-    times = start + (np.cumsum(rows["pause"]) - rows["pause"][0]) * 1_000_000
-    calls = []
-    for place, time in enumerate(times.tolist()):
-        call = Call(time=time, model=listing.name, turn=str(rows["turn"][place] + 1))
-        for name in CALL_COLUMNS:
-            setattr(call, name, int(rows[name][place]))
-        calls.append(call)
-    return calls
 
 
 def _requests(conversation: Conversation, kind: Strategy, settings: Settings, opening: int, resends: bool) -> Columns:

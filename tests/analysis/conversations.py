@@ -3,10 +3,11 @@
 import json
 from datetime import date
 
+from costcore.calls import Call
 from costcore.ledger.filters import noon_of
 from costcore.pricing.prices import Prices
 from costcore.simulate.conversation import Conversation, Turn
-from costcore.simulate.strategies import Settings, simulated_calls
+from costcore.simulate.strategies import CALL_COLUMNS, Settings, simulate
 from tests.support import DATA
 
 DAY = date(2026, 9, 6)
@@ -22,6 +23,16 @@ def steady(turns=30, system=6000, size=700, pauses=()):
     return Conversation(
         system, tuple(Turn(size + 37 * (n % 5), size // 2, pause=dict(pauses).get(n, 40)) for n in range(turns))
     )
+
+
+def simulated_calls(conversation, strategy, listing, start, lifetime=None, settings=None):
+    """The requests as calls, the first at `start` microseconds and each later one after its turn's pause."""
+    rows = simulate(conversation, strategy, listing, settings, lifetime)
+    times = start + (rows["pause"].cumsum() - rows["pause"][0]) * 1_000_000
+    return [
+        Call(None, time, listing.name, **{name: int(rows[name][place]) for name in CALL_COLUMNS})
+        for place, time in enumerate(times.tolist())
+    ]
 
 
 def logged(conversation, strategy="cached", model="claude-sonnet-5", session="s", lifetime=None, **settings):

@@ -2,9 +2,11 @@ from decimal import Decimal
 
 import pytest
 
+from costcore.analysis.cache.diagnosis import diagnosed
 from costcore.analysis.cache.losses import by_cause, by_name, coverage
 from costcore.analysis.cache.symptoms import symptoms
-from costcore.calls import Call
+from costcore.calls import NO_CACHE_WRITE, Call
+from costcore.ledger.filters import noon_of
 from costcore.pricing.costs import costs_of_calls
 from costcore.pricing.priced_ledger import PricedLedger
 from tests.analysis.conversations import DAY, forty_turns, logged, steady
@@ -135,3 +137,16 @@ def test_real_transcripts_mostly_read_what_was_left():
 def test_a_conversation_is_followed_across_the_slices_of_a_large_ledger(monkeypatch):
     monkeypatch.setattr(PricedLedger, "slices", lambda _: ["entry < 7", "entry >= 7"])
     assert causes(logged(forty_turns(), "volatile_prefix", "gpt-5.6-terra"))["never_read"]["tokens"] == 104_783
+
+
+def test_a_cache_that_advances_in_steps_of_1024_tokens_is_healthy():
+    prompts = range(20_000, 32_000, 300)
+    reads = [0, *(prompt // 1024 * 1024 for prompt in prompts)]
+    calls = [
+        Call(None, noon_of(DAY) + second * 10**6, "gpt-5.6-sol", prompt - read, read, output=50, session="s")
+        for second, (prompt, read) in enumerate(zip(prompts, reads, strict=False))
+    ]
+    for call in calls:
+        call.unreported = NO_CACHE_WRITE
+    costs = costs_of_calls(calls)
+    assert costs.rows(f"SELECT cause FROM {diagnosed(costs)} WHERE cause IS NOT NULL") == [{"cause": "cold_start"}]

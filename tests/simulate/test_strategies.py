@@ -14,7 +14,8 @@ from costcore.pricing.costs import costs_of_calls
 from costcore.pricing.prices import Prices
 from costcore.pricing.quotes import noon
 from costcore.simulate.conversation import Conversation, Turn
-from costcore.simulate.strategies import STRATEGIES, Settings, simulate, simulated_calls
+from costcore.simulate.strategies import STRATEGIES, Settings, simulate
+from tests.analysis.conversations import simulated_calls
 
 DAY = date(2026, 9, 6)
 PRICES = Prices()

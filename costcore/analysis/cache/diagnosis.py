@@ -28,8 +28,8 @@ RULES = {
 
 # Another model's call continues the conversation if its prompt is at least this share: tokenizers differ by a third.
 _CARRIED_OVER = 0.6
-# A provider that caches by itself stops a little short of the prompt's end.
-_SLACK = 256
+# A provider that caches by itself stops short of the prompt's end: in Codex rollouts, at a step of 1,024 tokens.
+_SLACK = 1023
 # Past these shares of a thread's calls, a miss is the thread's habit and not an event.
 _HABITUAL_MISSES, _HABITUAL_SHRINKING = 0.6, 0.2
 

@@ -109,7 +109,7 @@ class ClaudeCode(JsonReader):
                 self.give_up(fault)
         self.line = last_line
         if self._other_lines:
-            self.reading.skipped[NO_USAGE] = self.reading.skipped.get(NO_USAGE, 0) + self._other_lines
+            self.skip(NO_USAGE, self._other_lines)
         if unfinished > 2 and unfinished * 2 > len(self._held):
             self.warn_of_file("most calls never got their final output count, so output is a lower bound")
 

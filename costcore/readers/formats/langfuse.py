@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -16,7 +15,7 @@ from costcore.readers.dumps import Dump, parsed
 from costcore.readers.reader import JsonReader
 from costcore.readers.tags import add_tags, snake_case
 from costcore.readers.usage import service_tier, split_input, split_output
-from costcore.readers.values import Count, Moment, amount, label, microseconds, whole_number
+from costcore.readers.values import Count, Moment, amount, label, microseconds, milliseconds_until, whole_number
 
 _NOT_A_CALL = "an observation that is not a generation"
 
@@ -141,9 +140,7 @@ class Langfuse(JsonReader):
         call.user, call.session = label(trace.userId or trace.user_id), label(trace.sessionId or trace.session_id)
         call.prompt_version = label(seen.promptVersion or seen.prompt_version)
         call.outcome = "failed" if seen.level == "ERROR" else None
-        with suppress(BadRow):
-            if call.time and (end := microseconds(seen.endTime or seen.end_time)) and end >= call.time:
-                call.latency_ms = (end - call.time) / 1000
+        call.latency_ms = milliseconds_until(call.time, seen.endTime or seen.end_time)
         if isinstance(parameters := parsed(seen.modelParameters or seen.model_parameters), dict):
             call.service_tier = service_tier(label(parameters.get("service_tier")))
         if seen.environment:

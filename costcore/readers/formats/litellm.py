@@ -1,7 +1,6 @@
 """LiteLLM's spend logs and standard logging payloads: {"request_id": ..., "call_type": ..., "spend": ...}."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from decimal import Decimal
 from typing import Any, TypeVar
 
@@ -14,7 +13,7 @@ from costcore.readers.reader import JsonReader
 from costcore.readers.tags import add_tags, outcome_of, reseller, snake_case
 from costcore.readers.usage import fill, service_tier
 from costcore.readers.usage_objects import Usage
-from costcore.readers.values import Count, Moment, amount, label, microseconds
+from costcore.readers.values import Count, Moment, amount, label, microseconds, milliseconds_until
 
 T = TypeVar("T")
 
@@ -108,9 +107,7 @@ class LiteLLM(JsonReader):
         call.user = label(record.end_user or record.user or metadata.user_api_key_user_id)
         call.team = label(metadata.user_api_key_team_alias or record.team_id or metadata.user_api_key_team_id)
         call.session, call.model_alias = label(record.session_id), label(record.model_group)
-        with suppress(BadRow):
-            if call.time and (end := microseconds(record.endTime)) and end >= call.time:
-                call.latency_ms = (end - call.time) / 1000
+        call.latency_ms = milliseconds_until(call.time, record.endTime)
         if key := label(metadata.user_api_key_alias):
             call.tags = {"api_key_name": key}
         for tags in (parsed(record.request_tags), metadata.spend_logs_metadata):

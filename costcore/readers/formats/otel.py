@@ -15,7 +15,7 @@ from costcore.readers.reader import JsonReader, Reading
 from costcore.readers.spans import Span, spans_in
 from costcore.readers.tags import DIMENSION_OF, add_tags, reseller, set_dimension
 from costcore.readers.usage import fit_parts, service_tier, split_input, split_output
-from costcore.readers.values import is_unique_id, label, microseconds, whole_number
+from costcore.readers.values import is_unique_id, label, microseconds, milliseconds_until, whole_number
 
 MAX_OPEN_SPANS = 100_000
 
@@ -143,8 +143,7 @@ class OpenTelemetry(JsonReader):
         is_brief = self.reading.totals_only and call.id
         if not is_brief:
             call.request, call.project = label(span.trace), label(span.resource.get("service.name"))
-            if call.time and (end := microseconds(span.end)) and end >= call.time:
-                call.latency_ms = (end - call.time) / 1000
+            call.latency_ms = milliseconds_until(call.time, span.end)
         if "metadata" in fields:
             add_tags(call, parsed(fields["metadata"]))
         for name in _DIMENSIONS.intersection(fields):
