@@ -2,6 +2,8 @@
 
 import json
 import os
+import signal
+import sys
 import tomllib
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -35,6 +37,8 @@ def serve(address: str, port: int, on_start: Callable[[], None]) -> None:
         config["browser.serverAddress"] = next((host for host in allowed.hosts if "*" not in host), "localhost")
     # Uvicorn would report the address that a proxy forwards for, and the access check needs the proxy's own.
     os.environ["FORWARDED_ALLOW_IPS"] = ""
+    # Dying of the signal would leave temporary workspaces on the disk.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 
     @asynccontextmanager
     async def lifespan(_: Any) -> AsyncIterator[None]:

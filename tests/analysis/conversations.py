@@ -29,9 +29,10 @@ def simulated_calls(conversation, strategy, listing, start, lifetime=None, setti
     """The requests as calls, the first at `start` microseconds and each later one after its turn's pause."""
     rows = simulate(conversation, strategy, listing, settings, lifetime)
     times = start + (rows["pause"].cumsum() - rows["pause"][0]) * 1_000_000
+    counts = [{name: int(rows[name][place]) for name in CALL_COLUMNS} for place in range(len(times))]
     return [
-        Call(None, time, listing.name, **{name: int(rows[name][place]) for name in CALL_COLUMNS})
-        for place, time in enumerate(times.tolist())
+        Call(None, time, listing.name, turn=str(turn + 1), **tokens)
+        for time, turn, tokens in zip(times.tolist(), rows["turn"], counts, strict=True)
     ]
 
 

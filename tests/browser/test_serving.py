@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from costcore.readers.files import find_files
 from tests.browser import sign_in
-from tests.browser.driving import dashboard, free_port, go_to, headline, visit
+from tests.browser.driving import dashboard, free_port, go_to, headline, open_demo, visit
 from tests.support import chat, write_lines
 
 PEOPLE = "editors: [ada@example.org]\nviewers: [bob@example.org]\n"
@@ -106,3 +106,11 @@ def test_a_proxy_without_sign_in_gets_a_private_workspace(shared_workspace, new_
         visit(tab, f"{proxy.url}/data")
         expect(headline(tab)).to_contain_text("Nothing is imported yet")
     assert b"shared-secret" not in tab.received
+
+
+def test_a_stopped_server_leaves_no_temporary_files(tab, tmp_path):
+    (temporary := tmp_path / "temporary").mkdir()
+    with dashboard(tmp_path / "workspace", env={"TMPDIR": str(temporary)}) as address:
+        open_demo(tab, address)
+        assert list(temporary.glob("costcore-*"))
+    assert not list(temporary.glob("costcore-*"))
