@@ -13,7 +13,7 @@ from costcore.ledger import loading
 from costcore.ledger.columns import LOGGED_DIMENSIONS, TYPES, with_default
 from costcore.ledger.overlap_choices import Overlap
 from costcore.ledger.sources import Source, problems_of
-from costcore.ledger.sql import Connection, connect, create_table, file_name, parquet, write_parquet
+from costcore.ledger.sql import ROWS_A_GROUP, Connection, connect, create_table, file_name, parquet, write_parquet
 from costcore.readers.files import File
 from costcore.readers.reader import Reading
 from costcore.readers.saved_ledger import FORMAT_KEY, LEDGER_FORMAT
@@ -114,15 +114,19 @@ def read_ledger(files: list[File], progress: Progress | None = None, only: Colle
         columns -= _DETAILS - {name.partition(".")[0] for name in only} - {"previous_id" * ("session" in only)}
     spool = read_files(files, folder, progress, totals_only=not columns & _DETAILS)
     connection = database.connection
+    if spool.fields is not None:
+        columns &= spool.fields | loading.ALWAYS_LOADED
     sources = [Source(number, log.reading, imported=imported) for number, log in enumerate(spool.logs)]
     rows = loading.spooled_rows(connection, spool, sources, columns)
     size = sum(path.stat().st_size for path in spool.paths)
-    if size < _MAX_SPOOL_IN_MEMORY / (8 if only is None else 1):
-        connection.execute(f"CREATE TABLE stored AS {rows}")
-        source, entry = "stored", "rowid AS entry"
-    else:
-        write_parquet(connection, rows, folder / "stored.parquet")
-        source, entry = parquet([folder / "stored.parquet"]), "file_row_number AS entry"
+    with loading.streaming(connection):
+        if size < _MAX_SPOOL_IN_MEMORY / (8 if only is None else 1):
+            connection.execute(f"ATTACH ':memory:' AS loaded (ROW_GROUP_SIZE {ROWS_A_GROUP})")
+            connection.execute(f"CREATE TABLE loaded.stored AS {rows}")
+            source, entry = "loaded.stored", "rowid AS entry"
+        else:
+            write_parquet(connection, rows, folder / "stored.parquet")
+            source, entry = parquet([folder / "stored.parquet"]), "file_row_number AS entry"
     for path in spool.paths:
         path.unlink()
     connection.execute(f"CREATE VIEW entries AS {loading.with_all_columns(source, columns, entry)}")

@@ -1,6 +1,7 @@
 """The SQL that takes a spool to ledger rows, and finds the rows that are copies of another."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from costcore.ledger.columns import DEFAULTS, TYPES, with_default
@@ -9,12 +10,24 @@ from costcore.ledger.sql import Connection, create_table, file_list
 from costcore.readers.spool import BLOCKS, MAX_ROW_BYTES, ROWS
 from costcore.readers.workers import Spool
 
+ALWAYS_LOADED = frozenset(("id", "step", "source", "line", "time", "undated", "output", "reported"))
+
 # The best copy of a call comes first. Only content decides, so the order of imports cannot change a total.
 _BEST_FIRST = """
     rank DESC, unknown_usage, output + reasoning DESC, fresh_input + cache_read + cache_write DESC,
     charged DESC, reported DESC NULLS LAST, undated, time, model NULLS LAST, cache_read DESC, cache_write DESC,
     write_1h + write_12h DESC, reasoning DESC, service_tier NULLS LAST, region NULLS LAST, provider NULLS LAST,
     feature NULLS LAST, session NULLS LAST, entry"""
+
+
+@contextmanager
+def streaming(connection: Connection) -> Iterator[None]:
+    """While a spool is loaded. DuckDB takes one for smaller than the list of its pieces, and would hash all of it."""
+    connection.execute("SET disabled_optimizers = 'build_side_probe_side'")
+    try:
+        yield
+    finally:
+        connection.execute("RESET disabled_optimizers")
 
 
 def spooled_rows(

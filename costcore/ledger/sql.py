@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 Connection: TypeAlias = "duckdb.DuckDBPyConnection"
 
 MEMORY_LIMIT = "900MB"
+ROWS_A_GROUP = 61_440  # half of DuckDB's own, so that two cores share a middling ledger
 
 
 def connect(scratch: Path | str = "") -> Connection:
@@ -56,7 +57,7 @@ def parquet(paths: Iterable[Path]) -> str:
 def write_parquet(connection: Connection, query: str, path: Path) -> int:
     """Returns the number of rows. Dictionaries and Bloom filters for ids would take a third of the time."""
     options = "FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 4096"
-    options += ", ROW_GROUP_SIZE 61440"  # half the usual, so that two cores share a middling part
+    options += f", ROW_GROUP_SIZE {ROWS_A_GROUP}"
     return int(connection.execute(f"COPY ({query}) TO {file_name(path)} ({options})").fetchall()[0][0])
 
 

@@ -215,7 +215,8 @@ class Workspace:
                 FROM ({rows}) WHERE hash({_CONTENT}) NOT IN (
                     SELECT hash({_CONTENT}) FROM {self._entries(manifest.parts)}
                     WHERE source IN ({", ".join(map(str, reread))}))"""
-        part = self._write_part(connection, rows)
+        with loading.streaming(connection):
+            part = self._write_part(connection, rows)
         if part is None:
             return
         among = f"id IN (SELECT id FROM {self._entries([part])})" if manifest.parts else "true"

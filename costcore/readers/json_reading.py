@@ -1,5 +1,6 @@
 """Feed a JSON document's records to its reader, and save what can be saved of the broken ones."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -11,7 +12,7 @@ from costcore.readers import json_records
 from costcore.readers.files import Document
 from costcore.readers.json_records import Layout, Records
 from costcore.readers.lean import lean_decoder
-from costcore.readers.reader import BATCH, NO_USAGE, Batches, JsonReader, Reading
+from costcore.readers.reader import BATCH, IN_MARGIN, NO_USAGE, Batches, JsonReader, Reading
 
 _FAULTS = (*json_records.FAULTS, BadRow)
 
@@ -24,13 +25,17 @@ class JsonPlan:
     wrapper: str | None = None  # the key of the list that holds the records, as in {"data": [...]}
 
 
-def read_json(document: Document, plan: JsonPlan, reading: Reading) -> Batches:
+def read_json(
+    document: Document, plan: JsonPlan, reading: Reading, before: Document | None = None, after: Document | None = None
+) -> Batches:
+    """Where the document is a stretch of a file, `before` and `after` are the margins beside it."""
     reader = plan.format(reading, plan.opening)
     reading.format = reader.name
     decode = (lean_decoder(reader.record) if vars(plan.format).get("lean") else _decoder(reader.record)).decode
     read = reader.read
     pass_over = reader.passed_over.match if reader.passed_over else None
     rows = passed = 0
+    _read_margin(reader, before, plan.layout)
     with document.open() as stream:
         records = json_records.records(stream, document.head, plan.layout)
         for line, raw in _unwrapped(records, plan.wrapper) if plan.wrapper else records:
@@ -48,6 +53,7 @@ def read_json(document: Document, plan: JsonPlan, reading: Reading) -> Batches:
     reading.rows += rows + passed
     if passed:
         reader.skip(NO_USAGE, passed)
+    _read_margin(reader, after, plan.layout)
     reader.finish()
     yield reader.batch()
 
@@ -68,6 +74,21 @@ def reason_for(fault: Exception) -> str:
 @cache
 def _decoder(record: Any) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(record, strict=False)
+
+
+def _read_margin(reader: JsonReader, margin: Document | None, layout: Layout) -> None:
+    if margin is None:
+        return
+    line, reader.line = reader.line, IN_MARGIN
+    with margin.open() as stream:
+        for _, raw in json_records.records(stream, margin.head, layout):
+            try:
+                reader.read(_decoder(reader.record).decode(raw))
+            except _FAULTS:  # the worker that owns the line lists it
+                for piece in json_records.pieces_of(raw):
+                    with suppress(*_FAULTS):
+                        reader.read(_decoder(reader.record).decode(piece))
+    reader.line = line
 
 
 def _unwrapped(records: Records, wrapper: str) -> Records:

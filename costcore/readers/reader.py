@@ -16,6 +16,7 @@ from costcore.readers.usage_objects import Iteration
 
 MAX_PROBLEMS = 1000
 BATCH = 2048  # rows read between two writes
+IN_MARGIN = -1  # the line number of a record that belongs to another worker
 NO_USAGE = "a line with no usage"
 
 CallColumns = dict[str, Sequence[Any]]  # many calls, by the name of each field that is set
@@ -150,6 +151,8 @@ class JsonReader(Reader):
 
     record: ClassVar[Any]  # the type that each record decodes into
     splittable: ClassVar[bool] = False  # no line depends on another, so workers can share a large file
+    # Lines depend only on those near them. Workers then read a little past their share, as `IN_MARGIN`.
+    splittable_with_margin: ClassVar[bool] = False
     lean: ClassVar[bool] = False  # `read` can take lean records; a subclass does not inherit this
     passed_over: ClassVar[re.Pattern[bytes] | None] = None  # how the records open that need not be decoded
 

@@ -22,20 +22,11 @@ from costcore.readers.files import Document, File, documents, slice_of
 from costcore.readers.formats import JSON_FORMATS
 from costcore.readers.json_reading import JsonPlan, read_json
 from costcore.readers.reader import Batches, Reading
+from costcore.readers.stretches import Stretch
 
 PIECES_PER_TASK = 2**24
 MAX_ROW_BYTES = 2**20
 ROWS, BLOCKS = ".jsonl", ".blocks"
-
-
-class Stretch(msgspec.Struct, frozen=True):
-    """The lines of a large JSON Lines file that start between two offsets; with no `format`, of a table."""
-
-    start: int
-    end: int
-    format: str = ""
-    opening: str = ""
-    lines: int = 0  # a table's last line need not be a row, so its lines are counted beforehand
 
 
 class Task(msgspec.Struct, frozen=True):
@@ -52,6 +43,7 @@ class Piece(msgspec.Struct):
     reading: Reading
     lines: int = 0
     has_content_ids: bool = False
+    fields: set[str] = set()  # those that its blocks have
 
 
 class Job(msgspec.Struct, frozen=True):
@@ -112,7 +104,14 @@ def _batches(document: Document, task: Task, reading: Reading) -> Batches:
     if not stretch.format:
         return read_document(next(documents(task.file)), reading, task.file.mappings, part=document)
     json_format = next(known for known in JSON_FORMATS if known.name == stretch.format)
-    return read_json(document, JsonPlan(json_format, "lines", stretch.opening), reading)
+    plan = JsonPlan(json_format, stretch.layout, stretch.opening)
+    if stretch.around is None:
+        return read_json(document, plan, reading)
+    before, after = (
+        slice_of(task.file, stretch.around[0], stretch.start),
+        slice_of(task.file, stretch.end, stretch.around[1]),
+    )
+    return read_json(document, plan, reading, before, after)
 
 
 def _write(batches: Batches, piece: Piece, rows: IO[bytes], blocks: IO[bytes]) -> None:
@@ -122,6 +121,7 @@ def _write(batches: Batches, piece: Piece, rows: IO[bytes], blocks: IO[bytes]) -
         if isinstance(calls, dict):
             if len(block := encode([calls | {"source": number}])) < MAX_ROW_BYTES:
                 blocks.write(block)
+                piece.fields.update(calls)
                 piece.reading.kept += len(calls["line"])
                 continue
             calls = list(as_calls(calls))

@@ -13,16 +13,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import IO
 
 import msgspec
 
-from costcore.errors import CostcoreError, UnreadableFile
-from costcore.readers.detect import is_delimited, is_json, plan_json
-from costcore.readers.files import File, documents, is_packed
-from costcore.readers.json_records import MAX_RECORD_BYTES, layout_of
+from costcore.errors import CostcoreError
+from costcore.readers.files import File
 from costcore.readers.reader import Reading
-from costcore.readers.spool import BLOCKS, PIECES_PER_TASK, ROWS, Job, Piece, Stretch, Task, receive, run_job, send
+from costcore.readers.spool import BLOCKS, PIECES_PER_TASK, ROWS, Job, Piece, Task, receive, run_job, send
+from costcore.readers.stretches import Stretch, stretches_of
 
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 
@@ -44,13 +42,14 @@ class Spool:
     paths: list[Path]
     logs: list[Log]
     has_content_ids: bool
+    fields: set[str] | None = None  # where it is known that the calls have no others
 
 
 def read_files(files: list[File], folder: Path, progress: Progress | None = None, totals_only: bool = False) -> Spool:
     """Read every file into spool files in `folder`."""
     tasks: list[Task] = []
     for file in files:
-        stretches: list[Stretch | None] = [*_stretches(file)] or [None]
+        stretches: list[Stretch | None] = [*stretches_of(file, JOB_BYTES, min(_cores(), MAX_WORKERS))] or [None]
         tasks += [Task(number, file, each, totals_only) for number, each in enumerate(stretches, len(tasks))]
     total = sum(file.size for file in files)
     groups = list(_grouped(tasks))
@@ -64,7 +63,10 @@ def read_files(files: list[File], folder: Path, progress: Progress | None = None
             progress(done, total)
     pieces.sort(key=lambda piece: piece.number)
     paths = [path for path in sorted(folder.iterdir()) if path.suffix in (ROWS, BLOCKS) and path.stat().st_size]
-    return Spool(paths, _joined(pieces, tasks), any(piece.has_content_ids for piece in pieces))
+    fields = (
+        {field for piece in pieces for field in piece.fields} if all(path.suffix == BLOCKS for path in paths) else None
+    )
+    return Spool(paths, _joined(pieces, tasks), any(piece.has_content_ids for piece in pieces), fields or None)
 
 
 def _cores() -> int:
@@ -73,47 +75,6 @@ def _cores() -> int:
 
 def _size(task: Task) -> int:
     return task.stretch.end - task.stretch.start if task.stretch else task.file.size
-
-
-def _stretches(file: File) -> list[Stretch]:
-    """Where to cut a large file whose lines stand alone; nothing for any other file."""
-    if file.size <= 2 * JOB_BYTES:
-        return []
-    with suppress(OSError, UnreadableFile), file.open() as stream:  # reading it whole reports the fault
-        if is_packed(stream.read(4)):
-            return []
-        plan = plan_json(document := next(documents(file)))
-        if plan is None and file.path and is_delimited(document):
-            return _table_stretches(stream, file.size, has_quoted_cells=True)
-        if plan is None and file.path and is_json(document) and layout_of(document) == "lines":
-            return _table_stretches(stream, file.size, has_quoted_cells=False)
-        if plan and plan.format.splittable and plan.layout == "lines" and not plan.wrapper:
-            cuts = [0]
-            while cuts[-1] < file.size:
-                stream.seek(cuts[-1] + JOB_BYTES)
-                if len(stream.readline(MAX_RECORD_BYTES)) == MAX_RECORD_BYTES:
-                    return []
-                cuts.append(min(stream.tell(), file.size))
-            return [Stretch(cuts[n], cuts[n + 1], plan.format.name, plan.opening) for n in range(len(cuts) - 1)]
-    return []
-
-
-def _table_stretches(stream: IO[bytes], size: int, has_quoted_cells: bool) -> list[Stretch]:
-    """One for each worker and no more, as each may look through the whole table to settle a doubt."""
-    stretches: list[Stretch] = []
-    share, start, quotes, lines = size // min(_cores(), MAX_WORKERS), 0, 0, 0
-    last_cut = size - share // 2
-    stream.seek(0)
-    while chunk := stream.read(JOB_BYTES // 8 * (stream.tell() < start + share)) + stream.readline(MAX_RECORD_BYTES):
-        if has_quoted_cells and b'"' in chunk:
-            quotes += chunk.count(b'"')
-        if start + share < last_cut:  # the last stretch has no other to number from it
-            lines += chunk.count(b"\n")
-        if start + share <= stream.tell() < last_cut and chunk.endswith(b"\n") and quotes % 2 == 0:  # not inside a cell
-            stretches.append(Stretch(start, stream.tell(), lines=lines))
-            start, lines = stream.tell(), 0
-    # A stray quote hides where cells end.
-    return [*stretches, Stretch(start, size)] if stretches and quotes % 2 == 0 else []
 
 
 def _grouped(tasks: list[Task]) -> Iterator[list[Task]]:

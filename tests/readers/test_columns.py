@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import costcore
 from costcore.readers import files, grids, workers
+from costcore.readers.stretches import stretches_of
 from tests.readers.support import buckets, read, reasons
 from tests.support import SEPTEMBER_6
 
@@ -79,7 +80,7 @@ def test_workers_share_flat_json_whose_last_lines_have_a_new_key(tmp_path, monke
     record = {"date": "2026-09-06", "model": "gpt-5", "tokens_in": 1000, "tokens_out": 100}
     lines = [*[json.dumps(record)] * 4000, '{"date": "2026-', json.dumps(record | {"feature": "late"})]
     (tmp_path / "log").write_text("\n".join(lines))
-    assert len(workers._stretches(files.find_files([tmp_path])[0])) == 2
+    assert len(stretches_of(files.find_files([tmp_path])[0], workers.JOB_BYTES, 2)) == 2
     usage = costcore.read(tmp_path)
     assert usage.totals["cost_usd"] == 4001 * Decimal("0.00225")
     assert list(usage.by("feature")["calls"]) == [4000, 1]

@@ -11,6 +11,7 @@ import pytest
 import costcore
 from costcore.errors import CostcoreError, UnreadableFile
 from costcore.readers import files, grids, workers
+from costcore.readers.stretches import stretches_of
 from tests.readers.support import buckets, read, reasons
 from tests.support import SEPTEMBER_6, chat
 
@@ -108,7 +109,7 @@ def test_workers_share_a_large_table(tmp_path, monkeypatch):
     # Only the first row shows that the day comes first; the rest are equal, and each takes two lines.
     rows = ['13/09/2026,gpt-5,1,0,0,""'] + ['01/09/2026,gpt-5,10,0,0,"two\nlines, 5"" wide"'] * 900 + ["x,gpt-5,1,0,0,"]
     (tmp_path / "log").write_text("\n".join(["Title", f"{HEADER},note", *rows]))
-    assert len(workers._stretches(files.find_files([tmp_path])[0])) == 3
+    assert len(stretches_of(files.find_files([tmp_path])[0], workers.JOB_BYTES, 3)) == 3
     usage = costcore.read(tmp_path)
     assert list(usage.by("day")["fresh_input"]) == [9000, 1]
     assert [problem.line for problem in usage.problems] == [3 + 900 * 2 + 1]

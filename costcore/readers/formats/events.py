@@ -14,10 +14,12 @@ from costcore.readers.json_records import objects_in
 from costcore.readers.lean import lean_decoder
 from costcore.readers.reader import content_id
 from costcore.readers.results import RESULTS, SUBJECT_KEYS, TIME_KEYS, TYPE_KEYS, Result, results_in, says_result
-from costcore.readers.tags import DIMENSION_OF, add_tags, set_dimension, snake_case
+from costcore.readers.tags import CONVERTED, DIMENSION_OF, add_tags, set_dimension, snake_case
 from costcore.readers.usage import dialect, fill, fit_parts, region, service_tier
 from costcore.readers.usage_objects import Usage
 from costcore.readers.values import Count, amount, is_unique_id, label, microseconds, whole_number
+
+Keys = list[tuple[str, str]]  # each with its meaning
 
 # The keys of `usage`, and the field of a Call that each fills. The five buckets come first.
 USAGE_KEYS = {
@@ -62,6 +64,7 @@ _COUNTS = _spelled(USAGE_KEYS | {"cache_read": "cache_read", "fresh_input": "fre
 _UNCLEAR = ("cached_input_tokens", "cachedInputTokens", "reasoningTokens", "cache_write_tokens", "cacheWriteTokens")
 _MEANINGS = _spelled(DIMENSION_OF | {key: name for name, keys in _OTHER_KEYS.items() for key in keys})
 _DIMENSIONS = frozenset(DIMENSION_OF.values())
+_NEEDED_FOR_TOTALS = {"attempt", "outcome", "model_alias", "request", "task"}
 _ABOUT_THE_SUBJECT = {key for key, name in _MEANINGS.items() if name in {*_DIMENSIONS, "time", "id", "trace_id"}}
 _ABOUT_THE_SUBJECT.remove("outcome")
 
@@ -85,7 +88,8 @@ class Events(Responses):
         "Wrap your model calls with `costcore.recorder`, or write a line of JSON for each call and each result, "
         "as in `docs/events.md`."
     )
-    record = msgspec.Raw  # type: ignore[assignment]  # a result is decoded again, with all of its keys
+    record = _Event
+    lean = True
 
     @staticmethod
     def claims(record: Mapping[str, Any]) -> bool:
@@ -102,14 +106,21 @@ class Events(Responses):
         is_call = "response" in record or any("model" in key for key in record)
         return not is_call and any(name in RESULTS or name == "score" for name, _ in results_in(record))
 
-    def read(self, raw: Any) -> None:
-        event, call, told = lean_decoder(_Event).decode(raw), Call(), {}
-        for key, name, is_dimension in _keys_of(type(event)):
+    def read(self, event: Any) -> None:
+        raw, call = self.raw, Call()  # a result is decoded again, with all of its keys
+        identity = event.call_id or event.callId
+        brief = self.reading.totals_only and type(identity) is str and is_unique_id(identity)
+        labels, others, meanings = _keys_of(type(event), brief)
+        for key, name in labels:
+            if (value := getattr(event, key)) and (text := label(value)):
+                setattr(call, name, text)
+        for key, name in others:
             if value := getattr(event, key):
-                if is_dimension:
-                    set_dimension(call, name, value)
-                else:
-                    told[name] = value
+                set_dimension(call, name, value)
+        told = {}
+        for key, name in meanings:
+            if value := getattr(event, key):
+                told[name] = value
         if event.attempt == 0:
             call.attempt = 0
         known = event.usage_known if event.usageKnown is None else event.usageKnown
@@ -143,7 +154,7 @@ class Events(Responses):
         call.id, call.model = _identity(call, told.get("id")), label(told.get("model")) or call.model_alias
         _describe_terms(call, told)
         iterations = None
-        if event.usage is None or str(known).lower() in ("false", "0", "no"):
+        if event.usage is None or (known is not True and str(known).lower() in ("false", "0", "no")):
             call.unknown_usage = True
         elif counts:
             self.warn(_fill(call, counts))
@@ -185,26 +196,30 @@ class ResponsesAndEvents(Responses):
     def add_without_usage(self, call: Call, body: Response, around: Response) -> None:
         if any(map(Events.claims, objects_in(self.raw))):
             events = Events(self.reading, self.opening)
-            events.line, events.calls = self.line, self.calls
-            events.read(self.raw)
+            events.line, events.raw, events.calls = self.line, self.raw, self.calls
+            events.read(lean_decoder(_Event).decode(self.raw))
             self.has_content_ids |= events.has_content_ids
         else:
             super().add_without_usage(call, body, around)
 
 
-def _find_keys(event: Any) -> list[tuple[str, str, bool]]:
-    """The keys that this kind of lean record has, each with its meaning, the winning spelling last."""
-    return [
-        (key, name, name in _DIMENSIONS) for key, name in reversed(_MEANINGS.items()) if key in event.__struct_fields__
-    ]
+def _find_keys(event: Any, brief: bool) -> tuple[Keys, Keys, Keys]:
+    """The keys that this kind of lean record has, the winning spelling last: labels, other dimensions, and the rest."""
+    keys = [(key, name) for key, name in reversed(_MEANINGS.items()) if key in event.__struct_fields__]
+    keys = [(key, name) for key, name in keys if not (brief and name in _DIMENSIONS - _NEEDED_FOR_TOTALS)]
+    return (
+        [(key, name) for key, name in keys if name in _DIMENSIONS - CONVERTED],
+        [(key, name) for key, name in keys if name in CONVERTED],
+        [(key, name) for key, name in keys if name not in _DIMENSIONS],
+    )
 
 
-def _find_counts(usage: Any) -> list[tuple[str, str]]:
+def _find_counts(usage: Any) -> Keys:
     return [(key, name) for key, name in _COUNTS.items() if key in usage.__struct_fields__]
 
 
-_keys_of: Callable[[type], list[tuple[str, str, bool]]] = lru_cache(maxsize=256)(_find_keys)
-_counts_of: Callable[[type], list[tuple[str, str]]] = lru_cache(maxsize=256)(_find_counts)
+_keys_of: Callable[[type, bool], tuple[Keys, Keys, Keys]] = lru_cache(maxsize=256)(_find_keys)
+_counts_of: Callable[[type], Keys] = lru_cache(maxsize=256)(_find_counts)
 
 
 def _results(record: bytes) -> tuple[Result, ...]:
@@ -236,7 +251,8 @@ def _describe(call: Call, told: dict[str, Any]) -> None:
 
 
 def _describe_terms(call: Call, told: dict[str, Any]) -> None:
-    call.book_version = label(told.get("price_book_version"))
+    if "price_book_version" in told:
+        call.book_version = label(told["price_book_version"])
     if call.outcome is None and "status" in told:
         set_dimension(call, "outcome", told["status"])
     if "provider" in told:
@@ -266,7 +282,10 @@ def _identity(call: Call, given: object) -> str | None:
 
 
 def _counts(usage: Any) -> dict[str, int]:
-    counts = {name: count for key, name in _counts_of(type(usage)) if (count := getattr(usage, key)) is not None}
+    counts = {}
+    for key, name in _counts_of(type(usage)):
+        if (count := getattr(usage, key)) is not None:
+            counts[name] = count
     return counts if "fresh_input" in counts or "output" in counts or "cache_read" in counts else {}
 
 

@@ -11,7 +11,7 @@ import msgspec
 from costcore.calls import NO_CACHE_READ, NO_CACHE_WRITE, NO_REASONING, Call
 from costcore.errors import BadRow
 from costcore.readers.dumps import parsed
-from costcore.readers.reader import JsonReader, Reading
+from costcore.readers.reader import IN_MARGIN, JsonReader, Reading
 from costcore.readers.spans import Span, spans_in
 from costcore.readers.tags import DIMENSION_OF, add_tags, reseller, set_dimension
 from costcore.readers.usage import fit_parts, service_tier, split_input, split_output
@@ -59,6 +59,7 @@ class OpenTelemetry(JsonReader):
     name = "OpenTelemetry"
     how_to_export = "Use the collector's file exporter, or download a trace as JSON from Tempo, Jaeger or Phoenix."
     record = msgspec.Raw
+    splittable_with_margin = True
 
     def __init__(self, reading: Reading, opening: str) -> None:
         super().__init__(reading, opening)
@@ -76,29 +77,36 @@ class OpenTelemetry(JsonReader):
         return False
 
     def read(self, record: msgspec.Raw) -> None:
-        spans = spans_in(record)
-        self.reading.rows += len(spans) - 1
+        spans, is_own = spans_in(record), self.line != IN_MARGIN
+        if is_own:
+            self.reading.rows += len(spans) - 1
         for span in spans:
             if span.id:
                 self._parents[span.id] = span.parent
             try:
                 call = self._call(span)
             except BadRow as fault:
-                self.give_up(fault)
+                if is_own:
+                    self.give_up(fault)
                 continue
-            if call is None:
-                self.skip("a span with no usage")
-            elif span.id is None:
+            if call is not None and span.id is not None:
+                self._hold(span.id, call)
+            elif is_own and call is not None:
                 self.add(call)
-            else:
-                if span.id in self._held:
-                    self.reading.merged += 1
-                self._held[span.id] = call
+            elif is_own:
+                self.skip("a span with no usage")
         if len(self._parents) > MAX_OPEN_SPANS:
             self._release(len(self._parents) - MAX_OPEN_SPANS // 2)
 
     def finish(self) -> None:
         self._release(len(self._parents))
+
+    def _hold(self, span: str, call: Call) -> None:
+        """A span that is exported twice belongs to the worker that has its first line."""
+        if (earlier := self._held.get(span)) is not None:
+            self.reading.merged += self.line != IN_MARGIN
+            call.line = earlier.line
+        self._held[span] = call
 
     def _release(self, count: int) -> None:
         """Decide on the oldest spans. A trace's spans arrive close together, but in any order."""
@@ -109,12 +117,12 @@ class OpenTelemetry(JsonReader):
             above, parent = above_failure if call.unknown_usage else above_usage, parents[span]
             while parent and parent not in above:
                 above.add(parent)
-                if parent not in parents and not call.unknown_usage:
+                if parent not in parents and call.line != IN_MARGIN and not call.unknown_usage:
                     self.supersede(parent, call.time)  # it is in another file, or further on
                 parent = parents.get(parent)
         for span in list(islice(parents, count)):
             del parents[span]
-            if (oldest := held.pop(span, None)) is None:
+            if (oldest := held.pop(span, None)) is None or oldest.line == IN_MARGIN:
                 continue
             if span in above_usage or (oldest.unknown_usage and span in above_failure):
                 self.skip(_WRAPPER)
@@ -170,7 +178,8 @@ class OpenTelemetry(JsonReader):
         if "audio_input" in fields or "audio_output" in fields:
             call.audio_input = whole_number(fields.get("audio_input"), "the audio count")
             call.audio_output = whole_number(fields.get("audio_output"), "the audio count")
-            self.warn(fit_parts(call))
+            if (fault := fit_parts(call)) and self.line != IN_MARGIN:
+                self.warn(fault)
 
 
 @lru_cache(maxsize=256)

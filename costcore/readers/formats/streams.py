@@ -10,7 +10,7 @@ import msgspec
 
 from costcore.errors import BadRow
 from costcore.readers.formats.responses import Response, Responses
-from costcore.readers.reader import NO_USAGE, Reading
+from costcore.readers.reader import IN_MARGIN, NO_USAGE, Reading
 from costcore.readers.usage_objects import AnthropicUsage, Usage
 
 _MAX_OPEN = 10_000
@@ -51,7 +51,7 @@ class Streams(Responses):
         'For OpenAI Chat, ask for `stream_options={"include_usage": True}`.'
     )
     record = Event
-    splittable = False
+    splittable, splittable_with_margin = False, True
 
     def __init__(self, reading: Reading, opening: str) -> None:
         super().__init__(reading, opening)
@@ -79,7 +79,7 @@ class Streams(Responses):
             if "message" not in self._open:
                 raise BadRow("the start of this stream is missing, so its model and input are unknown")
             apply_delta(self._open["message"].body, event)
-            self.reading.merged += 1
+            self.reading.merged += self.line != IN_MARGIN
         elif type(body) is Response:
             is_event = event.interaction or (kind or "").startswith("response.")
             self._hold(body.id if is_event else object(), body, event)
@@ -87,7 +87,7 @@ class Streams(Responses):
             self._read_chunk(event)
         elif kind == "error" and "message" in self._open:
             self._open["message"].body.stop_reason = "error"
-        else:
+        elif self.line != IN_MARGIN:
             self.skip(NO_USAGE)
 
     def finish(self) -> None:
@@ -126,14 +126,14 @@ class Streams(Responses):
         else:
             chunk.choices = before.choices
         stream.body, stream.around = chunk, None
-        self.reading.merged += 1
+        self.reading.merged += self.line != IN_MARGIN
         if key and stream.has_ended and (chunk.usage or gemini):
             self._note_complete(key, stream)
 
     def _hold(self, key: object, body: Response, around: Event) -> None:
         if stream := self._open.get(key):
             stream.body, stream.around = body, around
-            self.reading.merged += 1
+            self.reading.merged += self.line != IN_MARGIN
             if key and body.usage and body.status == "completed":
                 self._note_complete(key, stream)
         else:
@@ -152,7 +152,7 @@ class Streams(Responses):
                 self._close(key)
 
     def _close(self, key: object) -> None:
-        if (stream := self._open.pop(key, None)) is None:
+        if (stream := self._open.pop(key, None)) is None or stream.line == IN_MARGIN:
             return
         line, body, self.line = self.line, stream.body, stream.line
         if not (body.usage or _gemini(body) or body.x_groq):
