@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
+from importlib import import_module
 from pathlib import Path
 from threading import Lock
 
@@ -20,7 +21,7 @@ from costcore.places import user_workspace
 from costcore.pricing.costs import Costs
 from costcore.pricing.priced_ledger import PricedLedger
 from costcore.pricing.prices import Prices
-from costcore.readers.files import File, find_files, with_mappings
+from costcore.readers.files import find_files, with_mappings
 from costcore.readers.mapping import ColumnMapping
 from costcore.readers.workers import Progress
 
@@ -56,28 +57,22 @@ def prices_of(workspace: Workspace | None, pricebooks: Iterable[Path] = ()) -> P
 def open_costs(request: Request, progress: Progress | None = None, only: Collection[str] | None = None) -> Costs:
     """With `only`, the result need answer no more than totals by those dimensions."""
     filters = Filters(request.since, request.until, request.tz)
-    workspace, files = request.stored_in(), with_mappings(find_files(request.paths), request.mappings)
+    workspace = request.stored_in()
     with ThreadPoolExecutor(1) as meanwhile:  # the books load while workers read
+        if workspace:
+            import_module("duckdb")  # so that the database opens while the files are listed
+            database = Database()
+        files = with_mappings(find_files(request.paths), request.mappings)
         prices = meanwhile.submit(request.prices)
-        ledger = _ledger(request, workspace, files, progress, only)
+        if workspace:
+            workspace.add(files, progress, database)
+            ledger = workspace.ledger(database)
+        else:
+            ledger = read_ledger(files, progress, None if request.pseudonyms else only)
     if not any(source.reading.format and (workspace or not source.reading.refusal) for source in ledger.sources):
         raise CostcoreError(_why_empty(request, workspace, ledger.sources))
     ledger = counted_once(ledger, workspace, request.overlap)
     return named(Costs(PricedLedger(ledger, prices.result(), request.as_of), filters), workspace, request.pseudonyms)
-
-
-def _ledger(
-    request: Request,
-    workspace: Workspace | None,
-    files: list[File],
-    progress: Progress | None,
-    only: Collection[str] | None,
-) -> Ledger:
-    if workspace is None:
-        return read_ledger(files, progress, None if request.pseudonyms else only)
-    database = Database()
-    workspace.add(files, progress, database)
-    return workspace.ledger(database)
 
 
 def counted_once(ledger: Ledger, workspace: Workspace | None, choice: Choice | None = None) -> Ledger:
