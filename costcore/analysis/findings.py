@@ -117,10 +117,10 @@ def _finding(suspect: _Suspect, saving: dict[str, Any], days: int) -> Finding:
 
 def _group_suspects(costs: Costs, group: str, least: Decimal) -> Iterator[_Suspect]:
     """Signs are cheap to count; only groups that show one are replayed."""
-    signs = ", ".join(f"count(*) FILTER ({sign}) AS {name}" for name, sign in _SIGNS.items())
+    signs = ", ".join(f"sum((({sign}) IS TRUE)::INTEGER) AS {name}" for name, sign in _SIGNS.items())
     for row in costs.rows(f"""
         SELECT {dimension_sql(group)} AS name, sum(cost_usd) AS cost_usd, sum(uncached_usd) AS uncached_usd, {signs},
-            count(*) FILTER (lifetime IS NOT NULL) AS followed, min(threshold) AS threshold, max(prompt) AS longest
+            min(threshold) AS threshold
         FROM {diagnosed(costs)} GROUP BY 1 ORDER BY cost_usd DESC, name LIMIT 8"""):
         if row["cost_usd"] > least:
             yield from _suspects_of(row, ((group, row["name"]),), _where(group, row["name"]))

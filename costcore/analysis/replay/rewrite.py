@@ -30,13 +30,13 @@ def affected_sql(scenario: Scenario) -> str:
     if scenario.prices or scenario.prices_on:
         return "true"
     conditions = []
-    for change in scenario.changes:
+    for change, calls in scenario.runs():
         affects = _AFFECTS.get(change.what, "true")
         if change.what == "compact_at":
             affects = f"prompt > {change.value}"
         elif change.what == "caching":
             affects = "thread_calls > 1 AND cache_read + cache_write = 0" if change.value else "prompt > fresh_input"
-        conditions.append(f"({change.scope_sql()} AND ({affects}))")
+        conditions.append(f"({calls} AND ({affects}))")
     return " OR ".join(conditions) or "false"
 
 

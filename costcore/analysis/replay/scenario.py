@@ -1,9 +1,10 @@
 """What a replay changes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
+from itertools import groupby
 from typing import Any, Literal, get_args
 
 from costcore.ledger.columns import dimension_sql
@@ -68,11 +69,26 @@ class Scenario:
     def has(self, *whats: What) -> bool:
         return any(change.what in whats for change in self.changes)
 
+    def runs(self) -> Iterator[tuple[Change, str]]:
+        """Changes in a row that differ only in one name, as the first of them and one condition for all their calls."""
+
+        def less_the_name(change: Change) -> object:
+            return change.what, change.value, [name for name, _ in change.scope], change.scope[1:]
+
+        for _, alike in groupby(self.changes, less_the_name):
+            first, *others = alike
+            if not (first.scope and others):
+                yield first, first.scope_sql()
+                continue
+            names = tuple(change.scope[0][1] for change in (first, *others))
+            rest = replace(first, scope=first.scope[1:]).scope_sql()
+            yield first, f"{one_of(dimension_sql(first.scope[0][0]), names)} AND {rest}"
+
     def setting_sql(self, what: What, default: str) -> str:
         """SQL for the value that a call gets. Of two changes that both cover it, the first wins."""
         branches = [
-            f"WHEN {change.scope_sql()} THEN {literal(change.value) if isinstance(change.value, str) else change.value}"
-            for change in self.changes
+            f"WHEN {calls} THEN {literal(change.value) if isinstance(change.value, str) else change.value}"
+            for change, calls in self.runs()
             if change.what == what
         ]
         return f"CASE {' '.join(branches)} ELSE {default} END" if branches else default

@@ -106,14 +106,14 @@ def measured(costs: Costs, condition: str, by: str = "NULL") -> list[Row]:
     """The measures of the requests and tasks that began under a condition, for each `key` of an expression."""
     requests = costs.rows(f"""
         SELECT {by} AS key, count(*) AS requests, sum(calls) AS calls, sum(retries) AS retries,
-            sum(spend_usd) AS spend_usd, count(*) FILTER (completed) AS completed, bool_or(has_outcome) AS has_outcome,
+            sum(spend_usd) AS spend_usd, sum(completed::INTEGER) AS completed, bool_or(has_outcome) AS has_outcome,
             quantile_disc(spend_usd, 0.5) AS p50_usd, quantile_disc(spend_usd, 0.95) AS p95_usd,
             quantile_disc(latency_ms, 0.5) AS p50_latency_ms, quantile_disc(latency_ms, 0.95) AS p95_latency_ms
         FROM {requests_of(costs)} WHERE {condition} GROUP BY 1 ORDER BY spend_usd DESC, key""")
     events = {row["event"] for row in costs.rows(f"SELECT DISTINCT {EVENT} AS event FROM results")}
     rates = "".join(f"sum({name}) / sum(requests) AS {name}_share, " for name in RATED_EVENTS if name in events)
     tasks = costs.rows(f"""
-        SELECT {by} AS key, {rates} count(*) FILTER (tracked) AS tasks, count(*) FILTER (resolved) AS resolved,
+        SELECT {by} AS key, {rates} sum(tracked::INTEGER) AS tasks, sum(resolved::INTEGER) AS resolved,
             sum(spend_usd) FILTER (tracked) AS tracked_usd
         FROM {tasks_of(costs)} WHERE {condition} GROUP BY 1""")
     tasks_by_key = {row["key"]: row for row in tasks}

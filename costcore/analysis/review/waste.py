@@ -76,7 +76,7 @@ def waste(costs: Costs) -> Waste:
                 WHEN lower(retry_reason) IN ('repair', {_TRUNCATED}) OR lower(stage) = 'repair' THEN 'repair'
                 WHEN {retry} AND request IN (SELECT request FROM calls WHERE outcome = 'incomplete') THEN 'repair'
                 WHEN {retry} THEN 'retry' END AS waste,
-            count(*) FILTER (step = 0) AS calls, count(*) FILTER (unknown_usage) AS unknown_usage_calls,
+            sum((step = 0)::INTEGER) AS calls, sum(unknown_usage::INTEGER) AS unknown_usage_calls,
             sum(spend_usd) AS spend_usd, sum(output_after_cancel) AS after_cancel
         FROM calls GROUP BY 1""")
     found = {row["waste"]: row for row in rows}
