@@ -18,8 +18,9 @@ _LEAST_SHARE = 0.05  # of tokens
 def dimensions_present(costs: Costs) -> list[str]:
     """Those that some call of the whole ledger has a value for, then the user's own keys."""
     counts = ", ".join(f'count("{name}") AS "{name}"' for name in (*LOGGED_DIMENSIONS, "tags"))
-    filled = costs.row(f"SELECT {counts} FROM {costs.priced.usage}")
-    filled |= {column: True for column, *_ in costs.replacements}  # a mapping gives teams to a log that has none
+    query = f"SELECT {counts} FROM {costs.priced.usage}"
+    logged = costs.priced.remember("filled", lambda: costs.row(f"FROM {costs.derive(query, lasting=True)}"))
+    filled = logged | {column: True for column, *_ in costs.replacements}  # a mapping gives teams to any log
     present = [name for name in LOGGED_DIMENSIONS if filled[name] or name == "model"] + ["provider", "source", "format"]
     if not filled["tags"]:
         return present

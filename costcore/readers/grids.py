@@ -68,10 +68,15 @@ def delimited_grid(document: Document, encoding: str, separator: str) -> Grid:
 
 
 def _split(chunk: str, separator: str, line: int) -> Block | None:
-    """Lines of one width with nothing quoted or padded need no parser, which takes three times as long."""
-    if '"' in chunk or not chunk.endswith("\n"):
+    """Lines of one width, with no cell quoted or every cell, need no parser, which takes three times as long."""
+    lines = chunk.replace("\r\n", "\n") if "\r" in chunk else chunk
+    if '"' in lines:
+        quoted, lines = lines, lines.replace('"', "") if lines[0] == '"' else ""
+        if '"' + lines.replace(separator, f'"{separator}"').replace("\n", '"\n"') != quoted + '"':
+            return None
+    if not lines.endswith("\n"):
         return None
-    text = (chunk.replace("\r\n", "\n") if "\r" in chunk else chunk).replace("\n", f"{separator}\n{separator}")
+    text = lines.replace("\n", f"{separator}\n{separator}")
     if "\r" in text or (" " in text and f"{separator} " in separator + text):
         return None
     count, cells = chunk.count("\n"), text.split(separator)

@@ -21,12 +21,13 @@ ROW = "2026-09-06T12:00:00Z,gpt-5,1000,100,400,1100,0.0018"
 cells = st.text(' ,"\r\nab', max_size=3) | st.sampled_from(["ab", "b"])
 
 
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
 @settings(max_examples=300)
 @given(
     st.lists(st.lists(cells, min_size=1, max_size=3), max_size=8), st.sampled_from(["\n", "\r\n"]), st.integers(1, 30)
 )
-def test_blocks_of_any_size_hold_the_rows_that_the_csv_module_reads(rows, ending, size):
-    csv.writer(text := io.StringIO(), lineterminator=ending).writerows(rows)
+def test_blocks_of_any_size_hold_the_rows_that_the_csv_module_reads(quoting, rows, ending, size):
+    csv.writer(text := io.StringIO(), lineterminator=ending, quoting=quoting).writerows(rows)
     parsed, expected, line = csv.reader(io.StringIO(text.getvalue(), newline=""), skipinitialspace=True), [], 1
     for row in parsed:
         expected += [(line, tuple(row))] if row else []

@@ -185,6 +185,14 @@ def table(use):
     return f"{use.id},{use.iso},{MODEL},{use.prompt},{use.output},{use.read},{use.reasoning},{use.total},search\n"
 
 
+def quoted_table(use):
+    return '"' + table(use).strip().replace(",", '","') + '"\n'
+
+
+def table_without_ids(use):
+    return table(use).partition(",")[2]
+
+
 def flat_json(use):
     cells = (use.id, use.iso, MODEL, use.prompt, use.output, use.read, use.reasoning, use.total, "search")
     return line(dict(zip(TABLE_HEADER.strip().split(","), cells, strict=True)))
@@ -205,9 +213,11 @@ HEADERS = {
     anthropic_usage: "usage_date_utc,model_version,usage_input_tokens_no_cache,usage_input_tokens_cache_read,"
     "usage_output_tokens\n",
     table: TABLE_HEADER,
+    quoted_table: TABLE_HEADER,
+    table_without_ids: TABLE_HEADER.removeprefix("id,"),
 }
 PER_CALL = [responses, batch, stream, claude_code, codex, gemini_cli, litellm, langfuse, open_telemetry, converse]
-PER_CALL += [bedrock, events, openrouter, table, flat_json]
+PER_CALL += [bedrock, events, openrouter, table, quoted_table, table_without_ids, flat_json]
 WRITERS = [*PER_CALL, openai_usage, anthropic_usage]
 
 
