@@ -10,6 +10,7 @@ from costcore.ledger.sql import Connection, create_table, file_list
 from costcore.readers.spool import BLOCKS, MAX_ROW_BYTES, ROWS
 from costcore.readers.workers import Spool
 
+# What `spooled_rows` reads or fills in itself, whichever fields the calls have.
 ALWAYS_LOADED = frozenset(("id", "step", "source", "line", "time", "undated", "output", "reported"))
 
 # The best copy of a call comes first. Only content decides, so the order of imports cannot change a total.

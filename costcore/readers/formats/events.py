@@ -14,7 +14,7 @@ from costcore.readers.json_records import objects_in
 from costcore.readers.lean import lean_decoder
 from costcore.readers.reader import content_id
 from costcore.readers.results import RESULTS, SUBJECT_KEYS, TIME_KEYS, TYPE_KEYS, Result, results_in, says_result
-from costcore.readers.tags import CONVERTED, DIMENSION_OF, add_tags, set_dimension, snake_case
+from costcore.readers.tags import DIMENSION_OF, add_tags, set_dimension, snake_case
 from costcore.readers.usage import dialect, fill, fit_parts, region, service_tier
 from costcore.readers.usage_objects import Usage
 from costcore.readers.values import Count, amount, is_unique_id, label, microseconds, whole_number
@@ -110,11 +110,8 @@ class Events(Responses):
         raw, call = self.raw, Call()  # a result is decoded again, with all of its keys
         identity = event.call_id or event.callId
         brief = self.reading.totals_only and type(identity) is str and is_unique_id(identity)
-        labels, others, meanings = _keys_of(type(event), brief)
-        for key, name in labels:
-            if (value := getattr(event, key)) and (text := label(value)):
-                setattr(call, name, text)
-        for key, name in others:
+        dimensions, meanings = _keys_of(type(event), brief)
+        for key, name in dimensions:
             if value := getattr(event, key):
                 set_dimension(call, name, value)
         told = {}
@@ -203,22 +200,18 @@ class ResponsesAndEvents(Responses):
             super().add_without_usage(call, body, around)
 
 
-def _find_keys(event: Any, brief: bool) -> tuple[Keys, Keys, Keys]:
-    """The keys that this kind of lean record has, the winning spelling last: labels, other dimensions, and the rest."""
+def _find_keys(event: Any, brief: bool) -> tuple[Keys, Keys]:
+    """The keys that this kind of lean record has, the winning spelling last: the dimensions, and the rest."""
     keys = [(key, name) for key, name in reversed(_MEANINGS.items()) if key in event.__struct_fields__]
-    keys = [(key, name) for key, name in keys if not (brief and name in _DIMENSIONS - _NEEDED_FOR_TOTALS)]
-    return (
-        [(key, name) for key, name in keys if name in _DIMENSIONS - CONVERTED],
-        [(key, name) for key, name in keys if name in CONVERTED],
-        [(key, name) for key, name in keys if name not in _DIMENSIONS],
-    )
+    wanted = _NEEDED_FOR_TOTALS if brief else _DIMENSIONS
+    return [pair for pair in keys if pair[1] in wanted], [pair for pair in keys if pair[1] not in _DIMENSIONS]
 
 
 def _find_counts(usage: Any) -> Keys:
     return [(key, name) for key, name in _COUNTS.items() if key in usage.__struct_fields__]
 
 
-_keys_of: Callable[[type, bool], tuple[Keys, Keys, Keys]] = lru_cache(maxsize=256)(_find_keys)
+_keys_of: Callable[[type, bool], tuple[Keys, Keys]] = lru_cache(maxsize=256)(_find_keys)
 _counts_of: Callable[[type], Keys] = lru_cache(maxsize=256)(_find_counts)
 
 
