@@ -86,3 +86,9 @@ def test_workers_share_flat_json_whose_last_lines_have_a_new_key(tmp_path, monke
     assert usage.totals["cost_usd"] == 4001 * Decimal("0.00225")
     assert list(usage.by("feature")["calls"]) == [4000, 1]
     assert [problem.line for problem in usage.problems] == [4001]
+
+
+def test_a_timestamp_tag_dates_an_undated_row_and_long_text_in_it_is_ignored():
+    rows = ["model,tokens_in,tokens_out,metadata_timestamp", "gpt-5,1,1,2026-09-06T12:00Z", "gpt-5,2,1," + "x" * 300]
+    calls, reading = read("\n".join(rows))
+    assert ([call.time for call in calls], reading.problems) == ([SEPTEMBER_6 * 10**6, None], [])

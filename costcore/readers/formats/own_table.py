@@ -85,7 +85,8 @@ class _Mapped(ColumnReader):
         times = columns.times(self._time or "")
         if not (spare := self._spare_time) or all(times):
             return times
-        columns.raw[spare] = ["" if time else text for time, text in zip(times, columns[spare], strict=True)]
+        pairs_of_times = zip(times, columns.texts(spare), strict=True)
+        columns.raw[spare] = ["" if time else text or "" for time, text in pairs_of_times]
         return [time or other for time, other in zip(times, columns.times(spare), strict=True)]
 
     def _tagged(self, row: Row) -> dict[str, Any]:
