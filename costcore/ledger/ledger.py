@@ -146,7 +146,7 @@ def _columns_needed(spool: Spool, wanted: set[str] | None) -> set[str]:
         if any(log.reading.format == "Cursor" for log in spool.logs):
             wanted = wanted | {"tags"}  # its tag `billing` tells cash from a plan's allowance
         columns -= _DETAILS - wanted
-    return columns if spool.fields is None else columns & (spool.fields | loading.ALWAYS_LOADED)
+    return columns & (spool.fields | loading.ALWAYS_LOADED)
 
 
 def _loaded(database: Database, spool: Spool, sources: list[Source], columns: set[str]) -> str:

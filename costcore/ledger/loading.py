@@ -7,10 +7,10 @@ from pathlib import Path
 from costcore.ledger.schema import DEFAULTS, TAG_PREFIX, TYPES, with_default
 from costcore.ledger.sources import Source
 from costcore.ledger.sql import Connection, create_table, digest, file_list
-from costcore.readers.parallel.spool import BLOCKS, MAX_ROW_BYTES, ROWS, Spool
+from costcore.readers.parallel.spool import MAX_BLOCK_BYTES, Spool
 
 # What `spooled_rows` reads or fills in itself, whichever fields the calls have.
-ALWAYS_LOADED = frozenset(("id", "step", "source", "line", "time", "undated", "output", "reported"))
+ALWAYS_LOADED = frozenset(("id", "source", "line", "time", "undated"))
 
 
 @contextmanager
@@ -45,22 +45,19 @@ def spooled_rows(
     }
     if any(log.lacks_ids for log in spool.logs):
         special["id"] = f"if(id[1] = '~', concat('~', number, '-', {special['line']}, '-', id[2:]), id)"
-    wanted = [name for name in TYPES if name in columns]
-    selected = ", ".join(f'{special.get(name) or with_default(name)} AS "{name}"' for name in wanted)
-    return f"SELECT {selected} FROM ({_spooled(spool.paths, wanted)}) JOIN ranges ON coalesce(source, 0) = range_number"
+    spooled = [name for name in TYPES if name in columns and name in spool.fields | ALWAYS_LOADED]
+    values = DEFAULTS | {name: with_default(name) for name in spooled} | special
+    selected = ", ".join(f'{values[name]} AS "{name}"' for name in TYPES if name in columns)
+    return f"SELECT {selected} FROM ({_spooled(spool.paths, spooled)}) JOIN ranges ON source = range_number"
 
 
 def _spooled(paths: Sequence[Path], columns: Sequence[str]) -> str:
-    queries = []
-    for suffix in (ROWS, BLOCKS):
-        if files := [path for path in paths if path.suffix == suffix]:
-            listed = {name for name in columns if suffix == BLOCKS and name != "source"}
-            types = ", ".join(f"'{name}': '{TYPES[name]}{'[]' * (name in listed)}'" for name in columns)
-            selected = ", ".join(f'unnest("{name}") AS "{name}"' if name in listed else f'"{name}"' for name in columns)
-            queries.append(f"""
-                SELECT {selected} FROM read_json({file_list(files)}, format = 'newline_delimited',
-                    columns = {{{types}}}, hive_partitioning = false, maximum_object_size = {MAX_ROW_BYTES})""")
-    return " UNION ALL ".join(queries)
+    lists = [name for name in columns if name != "source"]
+    types = ", ".join(f"'{name}': '{TYPES[name]}[]'" for name in lists)
+    return f"""
+        SELECT source, {", ".join(f'unnest("{name}") AS "{name}"' for name in lists)}
+        FROM read_json({file_list(paths)}, format = 'newline_delimited', columns = {{'source': 'BIGINT', {types}}},
+            hive_partitioning = false, maximum_object_size = {MAX_BLOCK_BYTES})"""
 
 
 def no_rows() -> str:

@@ -7,6 +7,7 @@ import msgspec
 
 from costcore.calls import Call
 from costcore.errors import BadRow, UnreadableFile
+from costcore.readers.call_columns import as_calls
 from costcore.readers.detect import read_document
 from costcore.readers.fields.counts import roles_in
 from costcore.readers.fields.tags import snake_case
@@ -14,7 +15,6 @@ from costcore.readers.formats.apis.response_fields import usage_in
 from costcore.readers.json.log_lines import record_in
 from costcore.readers.reader import Reading
 from costcore.readers.sources.files import documents, upload
-from costcore.readers.tables.column_blocks import as_calls
 
 MAX_PASTED = 2**22  # characters
 

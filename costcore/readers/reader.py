@@ -2,20 +2,20 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from hashlib import blake2b
 from typing import Any, ClassVar, TypeVar
 
 import msgspec
 
 from costcore.calls import Call
+from costcore.readers.call_columns import CallColumns
 from costcore.readers.tables.mapping import ColumnMapping
 
 MAX_PROBLEMS = 1000
 BATCH = 2048  # rows read between two writes
 NO_USAGE = "a line with no usage"
 
-CallColumns = dict[str, Sequence[Any]]  # many calls, by the name of each field that is set
 Batches = Iterator[tuple["Reader", list[Call] | CallColumns]]
 
 R = TypeVar("R", bound="Reader")

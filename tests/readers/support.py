@@ -2,10 +2,10 @@
 
 import json
 
+from costcore.readers.call_columns import as_calls
 from costcore.readers.detect import read_document
 from costcore.readers.reader import Reading
 from costcore.readers.sources.files import documents, upload
-from costcore.readers.tables.column_blocks import as_calls
 from costcore.readers.tables.mapping import parse_mapping
 
 

@@ -9,10 +9,10 @@ import pandas as pd
 from costcore.calls import BUCKETS, Call
 from costcore.errors import UnreadableFile
 from costcore.money import to_dollars
+from costcore.readers.call_columns import as_calls
 from costcore.readers.detect import tables_of
 from costcore.readers.reader import Reading
 from costcore.readers.sources.files import File, documents
-from costcore.readers.tables.column_blocks import as_calls
 from costcore.readers.tables.feeding import read_own_table
 from costcore.readers.tables.grids import blocks_of, lines_of
 from costcore.readers.tables.headers import Table

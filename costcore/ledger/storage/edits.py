@@ -11,7 +11,7 @@ from costcore.ledger.sources import Source
 from costcore.ledger.storage.change import Change
 from costcore.ledger.storage.contents import contents_of, reader_version
 from costcore.ledger.storage.manifest import LastChange, Manifest
-from costcore.readers.parallel.spool import Log, Outcome, Spool, SpoolWriter, spool_paths
+from costcore.readers.parallel.spool import Log, Outcome, SpoolWriter
 from costcore.readers.reader import BATCH, Reading
 from costcore.readers.sources.files import File, upload
 
@@ -83,10 +83,11 @@ def replace_calls(
     source.has_sums = any(call.from_database for call in calls)
     with scratch_folder() as scratch:
         batches = (calls[start : start + BATCH] for start in range(0, len(calls), BATCH))
-        SpoolWriter(Path(scratch) / "calls", manifest.key).write(batches, outcome)
+        writer = SpoolWriter(Path(scratch) / "calls", manifest.key)
+        writer.write(batches, outcome)
         source.lacks_ids, source.has_weak_ids = outcome.lacks_ids, outcome.has_weak_ids
         log = Log(upload("", b""), outcome.reading, [(0, 0)], outcome.lacks_ids)
-        rows = loading.spooled_rows(change.connection, Spool(spool_paths(Path(scratch)), [log]), [source])
+        rows = loading.spooled_rows(change.connection, writer.spool([log]), [source])
         with loading.streaming(change.connection):
             fresh = change.draft(
                 f"SELECT * REPLACE (if(id[1] = '~', id || '-{change.first_entry}', id) AS id) FROM ({rows})"

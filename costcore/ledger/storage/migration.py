@@ -20,7 +20,7 @@ from costcore.ledger.storage.manifest import Manifest
 from costcore.ledger.storage.store import PART_PATTERN, Store
 from costcore.locations import WORKSPACE_MANIFEST
 from costcore.readers.formats.own.saved_ledger import keep_format_1_id, stored_calls
-from costcore.readers.parallel.spool import Log, Outcome, Spool, SpoolWriter, spool_paths
+from costcore.readers.parallel.spool import Log, Outcome, SpoolWriter
 from costcore.readers.reader import Reading
 from costcore.readers.sources.files import upload
 
@@ -41,13 +41,14 @@ def migrate(old: Store, new: Store) -> None:
     except (OSError, msgspec.DecodeError, UnicodeDecodeError):
         listed, is_lost = _Format1(sorted(path.name for path in old.parts.glob(PART_PATTERN))), True
     database, manifest = Database(), Manifest()
-    found = _OldRows(old, listed, SpoolWriter(database.folder / "old", manifest.key))
+    writer = SpoolWriter(database.folder / "old", manifest.key)
+    found = _OldRows(old, listed, writer)
     with disk_errors(new.folder):
         change = Change(new, database.connection, manifest)
         manifest.sources = found.sources(is_lost)
         manifest.next_source = max((source.number for source in manifest.sources), default=-1) + 1
         logs = [Log(upload("", b""), Reading(""), [(source.number, 0)]) for source in manifest.sources]
-        rows = loading.spooled_rows(database.connection, Spool(spool_paths(database.folder), logs), manifest.sources)
+        rows = loading.spooled_rows(database.connection, writer.spool(logs), manifest.sources)
         with loading.streaming(database.connection):
             change.add(change.draft(rows))
         if old is new:

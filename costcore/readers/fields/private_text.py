@@ -7,13 +7,13 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from hashlib import blake2b
-from itertools import chain
+from itertools import chain, compress
 from operator import attrgetter
-from typing import Any
 
 import msgspec
 
 from costcore.calls import Call, Piece
+from costcore.readers.call_columns import CallColumns, column_of
 
 MAX_WORDS = 4
 MAX_LABEL = 200
@@ -97,37 +97,23 @@ def _is_a_name(key: str) -> bool:
 
 
 class TextRule:
-    """Applies the rule to calls in place. The key keeps a guess at a text from being tried against its digest."""
+    """The key keeps a guess at a text from being tried against its digest."""
 
     def __init__(self, key: str) -> None:
         self._key = key.encode()
-        self._texts = attrgetter(*_TEXT_FIELDS)
 
-    def apply(self, calls: Sequence[Call]) -> None:
-        if hidden := self._hidden(filter(None, chain.from_iterable(map(self._texts, calls)))):
-            for call in calls:
-                for name, text in zip(_TEXT_FIELDS, self._texts(call), strict=True):
-                    if text in hidden:
-                        setattr(call, name, hidden[text])
-        for name in _PROMPT_LIKE_FIELDS:
-            if hidden := self._digests(_could_be_prompts(name, filter(None, set(map(attrgetter(name), calls))))):
-                for call in calls:
-                    setattr(call, name, hidden.get(text := getattr(call, name), text))
-        if tagged := [call for call in calls if call.tags]:
-            of_bills = all(call.kind == "bill" for call in tagged)
-            for call, tags in zip(tagged, self._tags([call.tags for call in tagged], of_bills), strict=True):
-                call.tags = tags
-        for call in filter(attrgetter("not_understood"), calls):
-            counts = (call.not_understood or {}).items()
-            call.not_understood = {key if _is_known_label(key) else f"text-{self._digest(key)}": n for key, n in counts}
-        self._apply_to_pieces([piece for call in filter(attrgetter("pieces"), calls) for piece in call.pieces or ()])
-
-    def apply_to_columns(self, columns: dict[str, Sequence[Any]]) -> None:
-        for name in columns.keys() & _TEXT_FIELDS:
-            if hidden := self._hidden(filter(None, columns[name]), name):
-                columns[name] = [hidden.get(text, text) for text in columns[name]]
-        if "tags" in columns:
-            columns["tags"] = self._tags(columns["tags"], set(columns.get("kind", ())) == {"bill"})
+    def apply(self, calls: CallColumns) -> None:
+        """Replaces the columns that hold text. Pieces are changed in place."""
+        for name in calls.keys() & _TEXT_FIELDS:
+            if hidden := self._hidden(calls[name], name):
+                calls[name] = [hidden.get(text, text) for text in calls[name]]
+        if "tags" in calls:
+            kinds = compress(column_of(calls, "kind"), calls["tags"])
+            calls["tags"] = self._tags(calls["tags"], of_bills=set(kinds) == {"bill"})
+        if "not_understood" in calls:
+            calls["not_understood"] = [counts and self._under_labels(counts) for counts in calls["not_understood"]]
+        if "pieces" in calls:
+            self._apply_to_pieces(list(chain.from_iterable(filter(None, calls["pieces"]))))
 
     def _digest(self, text: str) -> str:
         return blake2b(text.encode(errors="replace"), key=self._key, digest_size=8).hexdigest()
@@ -135,9 +121,12 @@ class TextRule:
     def _digests(self, texts: Iterable[str]) -> dict[str, str]:
         return {text: f"text-{self._digest(text)}" for text in texts}
 
-    def _hidden(self, texts: Iterable[str], field: str = "") -> dict[str, str]:
+    def _under_labels(self, counts: dict[str, int]) -> dict[str, int]:
+        return {key if _is_known_label(key) else f"text-{self._digest(key)}": count for key, count in counts.items()}
+
+    def _hidden(self, texts: Iterable[str | None], field: str = "") -> dict[str, str]:
         """What is stored in place of each text that is no label."""
-        distinct = set(texts)
+        distinct = list(filter(None, set(texts)))
         private = [text for text in _doubtful(distinct) if not _is_known_label(text)]
         if field in (*_PROMPT_LIKE_FIELDS, "tags"):
             private += _could_be_prompts(field, distinct)
@@ -160,7 +149,7 @@ class TextRule:
         ]
 
     def _apply_to_pieces(self, pieces: list[Piece]) -> None:
-        hidden = self._hidden(filter(None, chain.from_iterable(map(attrgetter(*_PIECE_NAMES), pieces))))
+        hidden = self._hidden(chain.from_iterable(map(attrgetter(*_PIECE_NAMES), pieces)))
         for piece in pieces:
             # A reader may put one piece on several calls, so a digest that has its key is marked.
             if piece.digest and piece.digest[0] != "#":

@@ -15,11 +15,12 @@ import msgspec
 
 from costcore.calls import Call
 from costcore.errors import UnreadableFile
+from costcore.readers.call_columns import CallColumns
 from costcore.readers.detect import read_document
 from costcore.readers.formats.own.saved_ledger import one_for_each_tool
 from costcore.readers.parallel.byte_ranges import ByteRange, read_range
 from costcore.readers.parallel.spool import Outcome, SpoolFull, SpoolWriter
-from costcore.readers.reader import Batches, CallColumns, Reading
+from costcore.readers.reader import Batches, Reading
 from costcore.readers.sources.files import File, documents
 
 OUTCOMES_PER_TASK = 2**24

@@ -1,6 +1,6 @@
 """A spool holds calls as JSON Lines, which DuckDB loads in one statement. No text reaches it but labels.
 
-A line of a `ROWS` file is a call. A line of a `BLOCKS` file is many, as a list for each field.
+A line is a block of calls, as a list for each field that they use.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,15 +12,15 @@ import msgspec
 
 from costcore.calls import Call
 from costcore.errors import CostcoreError
-from costcore.readers.fields.ids import Namer, is_issued
+from costcore.readers.call_columns import CallColumns, as_columns
+from costcore.readers.fields.ids import Namer
 from costcore.readers.fields.private_text import TextRule
-from costcore.readers.reader import CallColumns, Reading
+from costcore.readers.reader import Reading
 from costcore.readers.sources.files import File
-from costcore.readers.tables.column_blocks import as_calls
 
-MAX_ROW_BYTES = 2**20
-ROWS, BLOCKS = ".jsonl", ".blocks"
+MAX_BLOCK_BYTES = 2**20
 
+_SUFFIX = ".blocks"
 _encode = msgspec.json.Encoder().encode_lines
 
 
@@ -54,62 +54,51 @@ class Log:
 class Spool:
     paths: list[Path]
     logs: list[Log]
-    fields: set[str] | None = None  # where it is known that the calls have no others
+    fields: set[str]  # all others have their default in every call
 
 
 def spool_paths(folder: Path) -> list[Path]:
-    return [path for path in sorted(folder.iterdir()) if path.suffix in (ROWS, BLOCKS) and path.stat().st_size]
+    return [path for path in sorted(folder.iterdir()) if path.suffix == _SUFFIX and path.stat().st_size]
 
 
 class SpoolWriter:
-    """Appends to the two files at `stem`. `key` is the workspace's, for the digests of text."""
+    """Appends to the file at `stem`. `key` is the workspace's, for the digests of text."""
 
     def __init__(self, stem: Path, key: str) -> None:
-        self._stem, self._rule = stem, TextRule(key)
+        self._path, self._rule = stem.with_suffix(_SUFFIX), TextRule(key)
+        self._fields: set[str] = set()
 
     def write(self, batches: Iterable[list[Call] | CallColumns], outcome: Outcome) -> None:
         """Rows that were written before a refusal stay in the spool, and are not loaded."""
         namer = Namer()
-        for calls in batches:
-            if isinstance(calls, dict):
-                if self._write_block(dict(calls), namer, outcome):
-                    continue
-                calls = list(as_calls(calls))
-            self._write_rows(calls, namer, outcome)
+        for calls in map(as_columns, filter(None, batches)):
+            if calls["line"]:
+                calls.pop("source", None)
+                self._rule.apply(calls)
+                namer.name(calls)
+                self._write_block(calls, outcome)
+                outcome.fields.update(calls)
         outcome.lacks_ids, outcome.has_weak_ids = namer.lacks_ids, namer.has_weak_ids
+        self._fields |= outcome.fields
 
-    def _write_rows(self, calls: list[Call], namer: Namer, outcome: Outcome) -> None:
-        if not calls:
-            return
-        self._rule.apply(calls)
-        namer.name(calls)
-        for call in calls:
-            call.source = outcome.number
-        if len(lines := _encode(calls)) > MAX_ROW_BYTES:
-            calls = _within_limit(calls, outcome.reading)
-            lines = _encode(calls)
-        self._append(ROWS, lines)
-        outcome.reading.kept += len(calls)
+    def spool(self, logs: list[Log]) -> Spool:
+        """Of what this writer alone has written."""
+        return Spool(spool_paths(self._path.parent), logs, self._fields)
 
-    def _write_block(self, calls: CallColumns, namer: Namer, outcome: Outcome) -> bool:
-        """False where the calls must go one by one."""
-        ids = calls.get("id") or [None] * len(calls["line"])
-        if not all(map(is_issued, filter(None, ids))):
-            return False
-        self._rule.apply_to_columns(calls)
-        ids = calls.get("id") or ids
-        calls["id"] = [own or namer.next_of_line(line) for own, line in zip(ids, calls["line"], strict=True)]
-        block = _encode([calls | {"source": outcome.number}])
-        if len(block) >= MAX_ROW_BYTES:
-            return False
-        self._append(BLOCKS, block)
-        outcome.fields.update(calls)
-        outcome.reading.kept += len(ids)
-        return True
-
-    def _append(self, suffix: str, lines: bytes) -> None:
-        with _writing(self._stem.parent), self._stem.with_suffix(suffix).open("ab") as file:
-            file.write(lines)
+    def _write_block(self, calls: CallColumns, outcome: Outcome) -> None:
+        block, size = _encode([calls | {"source": outcome.number}]), len(calls["line"])
+        if len(block) < MAX_BLOCK_BYTES:
+            with _writing(self._path.parent), self._path.open("ab") as file:
+                file.write(block)
+            outcome.reading.kept += size
+        elif size > 1:
+            for half in (slice(size // 2), slice(size // 2, size)):
+                self._write_block({name: column[half] for name, column in calls.items()}, outcome)
+        elif calls.pop("pieces", None):
+            self._write_block(calls, outcome)
+        else:
+            reason = f"its id and names are longer than {MAX_BLOCK_BYTES // 2**20} MB"
+            outcome.reading.add_problem(calls["line"][0], reason)
 
 
 @contextmanager
@@ -121,18 +110,3 @@ def _writing(folder: Path) -> Iterator[None]:
             f"The temporary folder {folder.parent} cannot be written to ({error.strerror}), so nothing was imported. "
             "Free some space, or name another folder in TMPDIR."
         ) from None
-
-
-def _within_limit(calls: list[Call], reading: Reading) -> list[Call]:
-    def is_too_long(call: Call) -> bool:
-        return len(msgspec.json.encode(call)) >= MAX_ROW_BYTES
-
-    fitting = []
-    for call in calls:
-        if is_too_long(call):
-            call.pieces = None
-            if is_too_long(call):
-                reading.add_problem(call.line, f"its id and names are longer than {MAX_ROW_BYTES // 2**20} MB")
-                continue
-        fitting.append(call)
-    return fitting

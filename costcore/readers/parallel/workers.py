@@ -13,7 +13,7 @@ from costcore.errors import CostcoreError
 from costcore.readers.parallel.byte_ranges import ByteRange, byte_ranges_of
 from costcore.readers.parallel.jobs import OUTCOMES_PER_TASK, Detail, Job, Task, receive, run_job, send
 from costcore.readers.parallel.processes import Worker, start_workers
-from costcore.readers.parallel.spool import BLOCKS, Log, Outcome, Spool, SpoolFull, spool_paths
+from costcore.readers.parallel.spool import Log, Outcome, Spool, SpoolFull, spool_paths
 from costcore.readers.sources.files import File
 
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
@@ -60,9 +60,8 @@ def read_files(
         if progress:
             progress(done, total)
     outcomes.sort(key=lambda outcome: outcome.number)
-    paths, fields = spool_paths(folder), {field for outcome in outcomes for field in outcome.fields}
-    only_blocks = all(path.suffix == BLOCKS for path in paths)
-    return Spool(paths, _joined(outcomes, tasks), fields if fields and only_blocks else None)
+    fields = {field for outcome in outcomes for field in outcome.fields}
+    return Spool(spool_paths(folder), _joined(outcomes, tasks), fields)
 
 
 def _cores() -> int:

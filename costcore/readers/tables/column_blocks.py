@@ -4,22 +4,18 @@ Each distinct value of a column is read once, and no object is made for a row. T
 reading row by row, which is why both ways are kept.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress, repeat
 from typing import Any, TypeVar
 
-import msgspec
-
 from costcore.calls import Call
 from costcore.errors import BadRow
-from costcore.readers.reader import CallColumns
+from costcore.readers.call_columns import CallColumns
 from costcore.readers.tables.cells import Cells, Row, as_text, kept_without
 from costcore.readers.tables.grids import Block
 
 T = TypeVar("T")
-
-_DEFAULTS = dict(zip(Call.__struct_fields__, msgspec.structs.astuple(Call()), strict=True))
 
 
 class Columns:
@@ -129,10 +125,3 @@ class Columns:
                 self.warnings.append((place, kept_without(faults[cell])))
             elif cell in faults:
                 self.faults.setdefault(place, faults[cell])
-
-
-def as_calls(calls: list[Call] | CallColumns) -> Iterator[Call]:
-    if isinstance(calls, list):
-        return iter(calls)
-    last = max(map(Call.__struct_fields__.index, calls))
-    return map(Call, *(calls.get(name, repeat(_DEFAULTS[name])) for name in Call.__struct_fields__[: last + 1]))

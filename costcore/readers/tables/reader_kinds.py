@@ -8,7 +8,8 @@ from typing import ClassVar, TypeVar
 
 from costcore.calls import Call
 from costcore.errors import BadRow
-from costcore.readers.reader import CallColumns, Reader, Reading
+from costcore.readers.call_columns import CallColumns
+from costcore.readers.reader import Reader, Reading
 from costcore.readers.tables.cells import Cells, Row, kept_without
 from costcore.readers.tables.column_blocks import Columns
 from costcore.readers.tables.grids import Block

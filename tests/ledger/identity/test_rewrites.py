@@ -167,8 +167,7 @@ def test_a_newer_reader_reads_stored_files_again(workspace, tmp_path, monkeypatc
         spoil = costcore.readers.fields.private_text.TextRule.apply
 
         def misread(rule, calls):
-            for call in calls:
-                call.output *= 3
+            calls["output"] = [3 * tokens for tokens in calls["output"]]
             spoil(rule, calls)
 
         older.setattr("costcore.readers.fields.private_text.TextRule.apply", misread)

@@ -93,7 +93,7 @@ def test_a_full_temporary_folder_is_an_error_and_never_a_smaller_total(tmp_path,
     write_lines(tmp_path / "b", [chat(9999)])
     done = subprocess.run(
         [sys.executable, "-m", "costcore", "report", "a", "b", *(["--workspace", "w"] if stored else [])],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
         env={**os.environ, "PYTHONPATH": str(Path(costcore.__file__).parents[1])},
         cwd=tmp_path,
         capture_output=True,

@@ -3,9 +3,9 @@
 import re
 
 from costcore.calls import NO_CACHE_READ, NO_CACHE_WRITE
+from costcore.readers.call_columns import CallColumns
 from costcore.readers.fields.tags import OUTCOMES
 from costcore.readers.fields.usage import split_input, split_output
-from costcore.readers.reader import CallColumns
 from costcore.readers.tables.cells import Row
 from costcore.readers.tables.column_blocks import Columns
 from costcore.readers.tables.reader_kinds import ColumnReader

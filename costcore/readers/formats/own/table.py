@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 
 from costcore.calls import BUCKETS, UNREPORTED_BITS, Call
+from costcore.readers.call_columns import CallColumns
 from costcore.readers.fields.bill_wording import bill_item, model_id
 from costcore.readers.fields.tags import SPELLINGS, add_tags, converted, reseller
 from costcore.readers.fields.usage import fit_parts, region, service_tier, split_input, split_output
-from costcore.readers.reader import CallColumns
 from costcore.readers.tables.cells import CURRENCY, OpenQuestion, Row, is_blank
 from costcore.readers.tables.column_blocks import Columns
 from costcore.readers.tables.column_guesses import ColumnGuesses

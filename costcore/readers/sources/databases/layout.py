@@ -7,12 +7,12 @@ from typing import Any, Literal
 import msgspec
 
 from costcore.calls import Call
+from costcore.readers.call_columns import as_calls
 from costcore.readers.detect import read_document
 from costcore.readers.fields.tags import DIMENSION_OF, snake_case
 from costcore.readers.reader import Reading
 from costcore.readers.sources.databases.engine import Row
 from costcore.readers.sources.files import documents, upload
-from costcore.readers.tables.column_blocks import as_calls
 from costcore.readers.tables.mapping import ColumnMapping
 
 # These differ from call to call, so a sum has none of them.
