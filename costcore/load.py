@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 
 from costcore.calls import Call
@@ -78,8 +77,7 @@ def open_costs(
     prices = cache(request.prices)
     with ThreadPoolExecutor(1) as meanwhile:  # the books load while workers read
         if workspace:
-            import_module("duckdb")  # so that the database opens while the files are listed
-            (database := Database()).open_in_background()
+            (database := Database()).open_in_background()  # while the files are listed
             meanwhile.submit(prices)
         files = with_mappings(find_files(request.paths), request.mappings)
         tags = tags_by_origin(files, dict(request.tags), request.paths)

@@ -6,10 +6,11 @@ from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
 
 from costcore.calls import Call, Problem
 from costcore.ledger import loading
-from costcore.ledger.identity.copies import copies, link_rows
+from costcore.ledger.identity.copies import table_of_copies
 from costcore.ledger.overlap_choices import Overlap
 from costcore.ledger.schema import LOGGED_DIMENSIONS, TYPES, with_default
 from costcore.ledger.scratch import disk_errors, scratch_folder
@@ -39,7 +40,9 @@ class Database:
         self._connection: Future[Connection] | None = None
 
     def open_in_background(self) -> "Future[Connection]":
+        """Importing DuckDB holds Python's lock, so it is done here. Connecting does not."""
         if self._connection is None:
+            import_module("duckdb")
             background = ThreadPoolExecutor(1)
             self._connection = background.submit(connect, self.folder / "spill")
             background.shutdown(wait=False)
@@ -129,10 +132,10 @@ def read_ledger(
     with disk_errors():
         stored = _loaded(database, spool, sources, _columns_needed(spool, wanted))
         connection.execute(f"CREATE VIEW entries AS FROM {loading.with_source_tags(connection, stored, sources)}")
-        restating = copies("entries", sources, link_rows(connection, "entries", sources))
-        found = connection.execute(f"CREATE TABLE copies AS {restating}").fetchall()[0][0]
-    ledger = Ledger(connection, sources, "entries", "copies" if found else None, folders=(database.scratch,))
-    tally = f"SELECT count(*), count(copies.entry) FROM entries LEFT JOIN copies USING (entry) WHERE {IS_A_ROW}"
+        restating = table_of_copies(connection, "copies", "entries", sources)
+    ledger = Ledger(connection, sources, "entries", restating, folders=(database.scratch,))
+    is_copy = f"entry IN (FROM {restating})" if restating else "false"
+    tally = f"SELECT count(*), count(*) FILTER ({is_copy}) FROM entries WHERE {IS_A_ROW}"
     rows, merged = connection.execute(tally).fetchall()[0]
     ledger.imported = Imported(sources, added=rows - merged, merged=merged + restated_rows(sources))
     return ledger

@@ -13,7 +13,7 @@ import msgspec
 from costcore.calls import Call
 from costcore.errors import CostcoreError
 from costcore.ledger import loading
-from costcore.ledger.identity.copies import copies, link_rows
+from costcore.ledger.identity.copies import table_of_copies
 from costcore.ledger.ledger import Database, Ledger
 from costcore.ledger.scratch import Scratch, disk_errors, scratch_folder
 from costcore.ledger.sources import Imported, Tags
@@ -74,8 +74,7 @@ class Workspace:
         entries, restating = f"entries_{state}", None
         connection.execute(f"CREATE OR REPLACE VIEW {entries} AS FROM {rows}")
         if snapshot.damaged or (manifest.copies and manifest.copies.name not in paths):
-            restating, linked = f"copies_{state}", link_rows(connection, entries, manifest.sources)
-            connection.execute(f"CREATE OR REPLACE TABLE {restating} AS {copies(entries, manifest.sources, linked)}")
+            restating = table_of_copies(connection, f"copies_{state}", entries, manifest.sources)
         elif manifest.copies:
             restating = f"copies_{state}"
             connection.execute(f"CREATE OR REPLACE VIEW {restating} AS FROM {parquet([paths[manifest.copies.name]])}")

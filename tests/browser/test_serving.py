@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from costcore.readers.sources.files import find_files
 from tests.browser import sign_in
-from tests.browser.driving import HOST, dashboard, go_to, headline, settle, visit
+from tests.browser.driving import HOST, dashboard, go_to, headline, visit
 from tests.browser.proxy import PASSWORD, nginx
 from tests.support import chat, free_port, write_lines
 
@@ -119,11 +119,10 @@ def test_nginx_signs_people_in(shared_workspace, new_tab, tmp_path):
         with viewer.expect_download() as first:
             clicked(viewer, "Download CSV")
         assert "shared-secret" in first.value.path().read_text()
-        settle(viewer)
 
         allow_list.write_text("header: X-Forwarded-Email\n")
         clicked(viewer, "Download CSV")
-        expect(viewer.get_by_text("may not open this workspace")).to_be_visible()
+        expect(viewer.get_by_test_id("stDownloadButtonError")).to_be_visible()
         assert len(downloads) == 1
 
 

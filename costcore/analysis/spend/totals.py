@@ -50,7 +50,7 @@ def breakdown_sql(costs: Costs, by: Sequence[str]) -> str:
     """Its columns are `key_0`, `key_1` and so on, then the `MEASURES`."""
     keys = "".join(f"{dimension_sql(name)} AS key_{place}, " for place, name in enumerate(by))
     usage = f"SELECT {keys} {MEASURES_SQL}, 0 AS billed_usd FROM calls GROUP BY ALL"
-    if not costs.rows("SELECT 1 FROM bills LIMIT 1"):
+    if not costs.rows(f"SELECT 1 FROM {costs.ledger.entries} WHERE kind = 'bill' LIMIT 1"):
         return usage
     bill_keys = "".join(f"{_of_a_bill(name)} AS key_{place}, " for place, name in enumerate(by))
     filters = (one_of(name if name == "provider" else _of_a_bill(name), values) for name, values in costs.filters.where)

@@ -80,8 +80,13 @@ def link_rows(connection: Connection, entries: str, sources: Sequence[Source]) -
     return True
 
 
-def copies(entries: str, sources: Sequence[Source], linked: bool = False, among: str = "true") -> str:
-    """A query for the `entry` of each row that restates a call. `linked` is what `link_rows` returned."""
+def copies(
+    connection: Connection, entries: str, sources: Sequence[Source], linked: bool, among: str = "true"
+) -> str | None:
+    """A query for the `entry` of each row that restates a call, or None where no two rows can be one call.
+
+    `linked` is what `link_rows` returned.
+    """
     rows = f"(SELECT *, NULL::UBIGINT AS link FROM {entries})"
     if linked:
         rows = f"(SELECT * EXCLUDE (call) FROM {entries} LEFT JOIN links ON call = hash(id))"
@@ -96,19 +101,26 @@ def copies(entries: str, sources: Sequence[Source], linked: bool = False, among:
             UNION SELECT entry FROM {entries} WHERE unknown_usage AND {_IS_WEAK} AND ({_ID_ON_ITS_DAY}, model) IN (
                 SELECT ({_ID_ON_ITS_DAY}, model) FROM {entries} WHERE {_IS_WEAK} AND NOT unknown_usage
                 GROUP BY ALL HAVING count(DISTINCT id) = 1)"""
+    repeated = f"SELECT hash({call}, step) FROM {rows} WHERE {among} GROUP BY ALL HAVING count(*) > 1"
+    if not connection.execute(f"CREATE OR REPLACE TEMP TABLE repeated AS {repeated}").fetchall()[0][0] and not settled:
+        return None
     earlier = [source.number for source in sources if source.is_earlier] or [-1]
     # A saved ledger has other digests than its logs have now, so the logs' rows count, and equal texts stay together.
     saved = [source.number for source in sources if source.reading.is_saved] or [-1]
     # A database's sample stands for its sums, so it keeps its calls.
     sample_first = "".join(f"source != {source.number}, " for source in sources if source.has_sums)
     return f"""
-        SELECT entry FROM {rows}
-        WHERE hash({call}, step) IN (
-            SELECT hash({call}, step) FROM {rows} WHERE {among} GROUP BY ALL HAVING count(*) > 1)
+        SELECT entry FROM {rows} WHERE hash({call}, step) IN (FROM repeated)
         QUALIFY row_number() OVER (
             PARTITION BY link, if(link IS NULL, id, NULL), step{apart}
             ORDER BY {sample_first}{_BEST_FIRST}, time, source IN {saved},
                 hash({_DIMENSIONS}), source IN {earlier}, entry) > 1 {settled}"""
+
+
+def table_of_copies(connection: Connection, name: str, entries: str, sources: Sequence[Source]) -> str | None:
+    """Make a table of all the copies, and return its name; None where there are none."""
+    query = copies(connection, entries, sources, link_rows(connection, entries, sources))
+    return name if query and connection.execute(f"CREATE OR REPLACE TABLE {name} AS {query}").fetchall()[0][0] else None
 
 
 def related_to(ids: str, sources: Sequence[Source]) -> str:

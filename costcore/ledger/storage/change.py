@@ -105,15 +105,15 @@ class Change:
         if not self._is_counted:
             linked = link_rows(connection, entries, manifest.sources)
             if linked or manifest.has_links or self._needs_full_count or not self._before.parts:
-                query = copies(entries, manifest.sources, linked)
+                queries = [copies(connection, entries, manifest.sources, linked)]
             else:
                 related = related_to(self.rows_of(*self._added, *self._taken), manifest.sources)
-                query = copies(entries, manifest.sources, among=related)
+                queries = [copies(connection, entries, manifest.sources, linked, among=related)]
                 if manifest.copies:
                     known = parquet([self._paths[manifest.copies.name]])
-                    others = f"SELECT entry FROM {entries} SEMI JOIN {known} USING (entry) WHERE NOT {related}"
-                    query = f"({query}) UNION {others}"
-            manifest.copies, manifest.has_links = self._write(query)[0], linked
+                    queries.append(f"SELECT entry FROM {entries} SEMI JOIN {known} USING (entry) WHERE NOT {related}")
+            query = " UNION ".join(f"({each})" for each in queries if each)
+            manifest.copies, manifest.has_links = self._write(query)[0] if query else None, linked
         counted = entries
         if manifest.copies:
             counted = f"(FROM {entries} ANTI JOIN {parquet([self._paths[manifest.copies.name]])} USING (entry))"

@@ -62,8 +62,8 @@ def download_button(
             raise NotAdmitted("A download was refused, since rights or pseudonyms changed after its page was drawn.")
         return make()
 
-    # The click also draws the page again, which tells someone who was refused why.
-    st.download_button(label, make_if_allowed, file_name, mime, on_click="rerun", **options)
+    # A run of the page can make Streamlit drop the file before the browser has fetched it.
+    st.download_button(label, make_if_allowed, file_name, mime, on_click="ignore", **options)
 
 
 def redraw_if_changed() -> None:
