@@ -23,8 +23,7 @@ from costcore.query.filters import Filters
 from costcore.query.naming import with_names
 from costcore.query.plans import flat_plan_sql
 from costcore.query.priced_ledger import PricedLedger
-from costcore.readers.parallel.workers import Progress
-from costcore.readers.reader import Reading
+from costcore.readers.reader import Progress, Reading
 from costcore.readers.sources.databases.address import Address
 from costcore.readers.sources.files import File, find_files, with_mappings
 from costcore.readers.sources.owners import tags_by_origin

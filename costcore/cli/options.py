@@ -16,7 +16,7 @@ from costcore.ledger.overlap_choices import CHOICES, UNTIL_CHOSEN
 from costcore.load import Request, open_costs
 from costcore.locations import WORKSPACE_VARIABLE
 from costcore.query.costs import Costs
-from costcore.readers.parallel.workers import Progress
+from costcore.readers.reader import Progress
 from costcore.readers.sources.databases.address import is_address, parse_address
 from costcore.readers.sources.owners import parse_tags
 from costcore.readers.tables.mapping import Mappings, parse_mapping

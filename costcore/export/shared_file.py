@@ -11,8 +11,7 @@ from costcore.ledger.ledger import IS_A_ROW, Ledger, now, read_ledger
 from costcore.ledger.saving import saved_ledger
 from costcore.ledger.scratch import disk_errors
 from costcore.ledger.sql import digest
-from costcore.readers.parallel.workers import Progress
-from costcore.readers.reader import Shared
+from costcore.readers.reader import Progress, Shared
 from costcore.readers.sources.files import File, find_files
 
 

@@ -16,10 +16,8 @@ from costcore.ledger.schema import LOGGED_DIMENSIONS, TYPES, with_default
 from costcore.ledger.scratch import disk_errors, scratch_folder
 from costcore.ledger.sources import Imported, Source, Tags, problems_of, restated_rows, sources_of
 from costcore.ledger.sql import ROWS_A_GROUP, Connection, connect, create_table, parquet, write_parquet
-from costcore.readers.parallel.jobs import Detail
 from costcore.readers.parallel.spool import Spool
-from costcore.readers.parallel.workers import Progress, read_files
-from costcore.readers.reader import Reading
+from costcore.readers.reader import Progress, Reading
 from costcore.readers.sources.files import File
 
 IS_A_ROW = "step = 0 AND kind NOT IN ('uncharged', 'stated')"  # as people count the rows of a log
@@ -119,6 +117,9 @@ def read_ledger(
     on_start: Callable[[], object] = lambda: None,
 ) -> Ledger:
     """Read files afresh, storing nothing. With `only`, the ledger holds what totals need and those dimensions."""
+    from costcore.readers.parallel.jobs import Detail  # opening a workspace needs none of the readers
+    from costcore.readers.parallel.workers import read_files
+
     database, imported = Database(), now()
     wanted = None if only is None else {name.partition(".")[0] for name in only}
     if wanted and "session" in wanted:

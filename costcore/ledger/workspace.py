@@ -21,13 +21,11 @@ from costcore.ledger.sql import digest, parquet
 from costcore.ledger.storage import edits
 from costcore.ledger.storage.change import Change, mark_damaged
 from costcore.ledger.storage.contents import reader_version
-from costcore.ledger.storage.importing import import_files
+from costcore.ledger.storage.known_files import Known
 from costcore.ledger.storage.manifest import Manifest
-from costcore.ledger.storage.planning import Known
 from costcore.ledger.storage.store import NeedsMigration, Store, is_whole, rows_in
 from costcore.locations import WORKSPACE_DATABASES
-from costcore.readers.parallel.workers import Progress
-from costcore.readers.reader import Reading
+from costcore.readers.reader import Progress, Reading
 from costcore.readers.sources.files import File, find_files
 from costcore.readers.tables.mapping import ColumnMapping, Mappings, column_name, mapping_for
 from costcore.wording import counted
@@ -248,6 +246,8 @@ class Workspace:
         has_news = any(known.needs_reading(file, is_asked_for) or any(known.new_tags(file, tags)) for file in files)
         if not has_news and not (files and is_asked_for and self._is_damaged(manifest)):
             return Imported(unchanged=len(files))
+        from costcore.ledger.storage.importing import import_files  # it loads every reader
+
         with self._changing(database, is_asked_for) as change:
             known, saved = Known(change.manifest), self.settings("mappings", Mappings).tables
             edits.retag(change, {source.number: new for file in files for source, new in known.new_tags(file, tags)})

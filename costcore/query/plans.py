@@ -72,11 +72,9 @@ def is_tool(named: str, log_format: str | None) -> bool:
 
 def coding_tools(sources: Iterable[Source], plans: Plans) -> list[str]:
     """The formats among the sources that a coding tool wrote, or that have a plan."""
-    from costcore.readers.formats import agents
-
-    named = [*_CODING_TOOLS, *(reader.name for reader in agents.JSON_FORMATS), *(plan.tool for plan in plans.plans)]
-    formats = {source.reading.format or "" for source in sources}
-    return sorted(name for name in formats if any(is_tool(tool, name) for tool in named))
+    named = [*_CODING_TOOLS, *(plan.tool for plan in plans.plans)]
+    formats = {(source.reading.format, source.reading.is_agent) for source in sources}
+    return sorted({name for name, is_agent in formats if name and (is_agent or any(is_tool(t, name) for t in named))})
 
 
 def of_tools_sql(sources: Sequence[Source], tools: Iterable[str]) -> str:

@@ -21,10 +21,11 @@ def as_columns(calls: list[Call] | CallColumns) -> CallColumns:
     values: list[Any] = []
     for fields in map(astuple, calls):
         values += fields
+    size, width = len(calls), len(_FIELDS)
     return {
         name: column
         for place, (name, default) in enumerate(_DEFAULTS.items())
-        if (column := values[place :: len(_FIELDS)]) != [default] * len(calls) or name == "line"
+        if (column := values[place::width]) != [default] * size or name == "line"
     }
 
 

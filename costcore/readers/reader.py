@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from hashlib import blake2b
 from typing import Any, ClassVar, TypeVar
 
@@ -17,6 +17,7 @@ BATCH = 2048  # rows read between two writes
 NO_USAGE = "a line with no usage"
 
 Batches = Iterator[tuple["Reader", list[Call] | CallColumns]]
+Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 
 R = TypeVar("R", bound="Reader")
 _encode = msgspec.json.Encoder().encode

@@ -16,11 +16,12 @@ from costcore.ledger.sources import Imported, Source, Tags, restated_rows, sourc
 from costcore.ledger.sql import create_table
 from costcore.ledger.storage.change import COLUMNS, Change
 from costcore.ledger.storage.contents import contents_of, reader_version
+from costcore.ledger.storage.known_files import Known
 from costcore.ledger.storage.manifest import Part
-from costcore.ledger.storage.planning import Known, Plan, is_only_touched, moves, plans_for
+from costcore.ledger.storage.planning import Plan, is_only_touched, moves, plans_for
 from costcore.readers.parallel.jobs import Detail
-from costcore.readers.parallel.workers import Progress, read_files
-from costcore.readers.reader import Reading
+from costcore.readers.parallel.workers import read_files
+from costcore.readers.reader import Progress, Reading
 from costcore.readers.sources.files import File
 from costcore.readers.tables.mapping import ColumnMapping
 

@@ -1,17 +1,17 @@
-"""Before anything is read: which files are unchanged, have moved, have grown, or must be read whole."""
+"""Before anything is read: which changed files have moved, have grown, or must be read whole."""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from costcore.ledger.sources import Contents, Source, Tags
-from costcore.ledger.storage.contents import contents_of, reader_version
-from costcore.ledger.storage.manifest import Manifest
+from costcore.ledger.sources import Contents, Source
+from costcore.ledger.storage.contents import contents_of
+from costcore.ledger.storage.known_files import Known, is_remapped, is_up_to_date
 from costcore.readers.parallel.byte_ranges import ByteRange, tail_of
 from costcore.readers.sources.files import File, find_files, with_mappings
-from costcore.readers.tables.mapping import ColumnMapping, given_values, mapped_keys, mapping_for
+from costcore.readers.tables.mapping import ColumnMapping, mapping_for
 
 _UPLOAD = "upload:"
 _NAMESAKES = 5  # a new file may be the corrected form of one of the last few uploads with its name
@@ -32,50 +32,6 @@ class Plan:
     @property
     def continues(self) -> bool:
         return self.same_bytes or self.has_grown
-
-
-class Known:
-    """A manifest's sources, by the file that they came from."""
-
-    def __init__(self, manifest: Manifest) -> None:
-        self.read: defaultdict[str, list[Source]] = defaultdict(list)
-        self.refused: defaultdict[str, list[Source]] = defaultdict(list)
-        for source in manifest.sources:
-            if not source.is_earlier:
-                (self.read if source.reading.format else self.refused)[source.origin].append(source)
-        self.columns = list({name for source in manifest.sources for name in source.reading.header})
-
-    def needs_reading(self, file: File, retry_refused: bool) -> bool:
-        read, refused = self.read.get(file.origin, []), self.refused.get(file.origin, [])
-        if refused and not retry_refused and all(_is_current(source, file) for source in refused):
-            return False
-        if refused or not read:
-            return True
-        return not all(_is_current(source, file) for source in read) or is_remapped(read, file)
-
-    def new_tags(self, file: File, tags: Tags) -> Iterable[tuple[Source, dict[str, str]]]:
-        """The sources of this file that get other tags."""
-        for source in self.read.get(file.origin, ()) if file.mappings or tags else ():
-            given = {} if source.reading.header else given_values(file.mappings, self.columns)
-            if (wanted := {**source.tags, **given, **tags.get(file.origin, {})}) != source.tags:
-                yield source, wanted
-
-
-def is_remapped(sources: Sequence[Source], file: File) -> bool:
-    """Whether the mappings that come with the file say something else of one of its tables."""
-    for source in sources if file.mappings else ():
-        reading = source.reading
-        if reading.header:
-            wanted = mapping_for(reading.header, [*filter(None, [reading.mapping]), *file.mappings])
-        else:  # for a log that is no table, a mapping can say what a key of its usage objects holds
-            wanted = next((each for each in reversed(file.mappings) if _maps_usage_keys(each)), None)
-        if wanted not in (None, reading.mapping):
-            return True
-    return False
-
-
-def _maps_usage_keys(mapping: ColumnMapping) -> bool:
-    return bool(mapped_keys([mapping]))
 
 
 def plans_for(files: list[File], known: Known, saved: Sequence[ColumnMapping]) -> list[Plan]:
@@ -116,7 +72,7 @@ def moves(plans: list[Plan], known: Known) -> list[tuple[Plan, list[Source]]]:
     by_contents: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
     for origin, sources in known.read.items():
         contents = sources[0].contents
-        if contents and not origin.startswith(_UPLOAD) and all(map(_is_up_to_date, sources)):
+        if contents and not origin.startswith(_UPLOAD) and all(map(is_up_to_date, sources)):
             by_contents[contents.size, contents.digest].append(origin)
     found = []
     for plan in plans:
@@ -131,7 +87,7 @@ def moves(plans: list[Plan], known: Known) -> list[tuple[Plan, list[Source]]]:
 
 def is_only_touched(plan: Plan) -> bool:
     """An agent's database can change in the file beside it, while its own bytes stay the same."""
-    is_settled = all(_is_up_to_date(source) and not source.reading.is_agent for source in plan.earlier)
+    is_settled = all(is_up_to_date(source) and not source.reading.is_agent for source in plan.earlier)
     return plan.same_bytes and is_settled and not plan.is_remapped
 
 
@@ -149,7 +105,7 @@ def _compare(plan: Plan) -> None:
     )
     if plan.continues:
         plan.earlier = [source for source in plan.earlier if source.origin == latest.origin]
-    can_resume = plan.has_grown and file.path and len(plan.earlier) == 1 and _is_up_to_date(latest)
+    can_resume = plan.has_grown and file.path and len(plan.earlier) == 1 and is_up_to_date(latest)
     if can_resume and not plan.is_remapped and before and before.resume_at * 2 > file.size:
         tail = tail_of(file, before.resume_at, before.lines)
         plan.tail = tail if tail and tail.format in ("", latest.reading.format) else None
@@ -160,11 +116,3 @@ def _remembered(own: list[Source], saved: Sequence[ColumnMapping]) -> list[Colum
     tables = [source.reading for source in own if source.reading.header]
     others = [mapping for mapping in saved if not any(mapping_for(table.header, [mapping]) for table in tables)]
     return [*others, *(source.reading.mapping for source in own if source.reading.mapping)]
-
-
-def _is_up_to_date(source: Source) -> bool:
-    return source.reader == reader_version() and not source.is_damaged
-
-
-def _is_current(source: Source, file: File) -> bool:
-    return source.stamp == file.stamp and _is_up_to_date(source)

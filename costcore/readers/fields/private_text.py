@@ -43,7 +43,7 @@ _OPENS_A_PROMPT = re.compile(
 )
 _ALSO_IN_NAMES = {"a", "is", "write"}  # as in `variant_a_share`, `user_is_admin` and `cache_write_mode`
 _WORD = re.compile(r"[^\W\d_]{2,}")
-_UNSPACED_LETTER = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Thai, Lao, Japanese and Chinese
+_UNSPACED_LETTER = r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"  # Thai, Lao, Japanese and Chinese; slow to compile
 _PRIVATE_KEY = re.compile(
     r"prompt|message|question|instruction|transcript|password|passwd|secret|apikey|credential|authorization|cookie"
     r"|(^|_)(msg|content|text|q|query|queries|answer|reply|replies|response|completion|input|output|system|body|summary"
@@ -57,7 +57,7 @@ def is_label(text: str) -> bool:
     """An id, an address or a few words."""
     if len(text) > MAX_LABEL or _SECRET.match(text) or (_MARKS_OF_A_SENTENCE.search(text) and not _is_one_name(text)):
         return False
-    if len(_UNSPACED_LETTER.findall(text)) > _MAX_UNSPACED_LETTERS:
+    if not text.isascii() and len(re.findall(_UNSPACED_LETTER, text)) > _MAX_UNSPACED_LETTERS:
         return False
     words = text.lower().split()
     if len(words) < 2:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from math import floor
 from typing import Annotated, Any
 
 import msgspec
@@ -38,8 +39,8 @@ def microseconds(value: Moment | datetime | None) -> int | None:
         return None
     if isinstance(value, str):
         try:
-            if value[-1] == "Z" and _YEAR_2000 <= (seconds := _from_iso(value).timestamp()) < _YEAR_2100:
-                return round(seconds * 1_000_000)  # as most logs write it; a float holds its microseconds exactly
+            if value[-1] == "Z" and "20" < value < "21":  # as most logs write it; a float holds its microseconds
+                return floor(_from_iso(value).timestamp() * 1e6 + 0.5)
             value = datetime.fromisoformat(value) if value[4:5] == "-" or len(value) == 8 else float(value)
         except ValueError:
             value = _spelled_time(str(value))

@@ -3,8 +3,7 @@
 A line is a block of calls, as a list for each field that they use.
 """
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -88,8 +87,7 @@ class SpoolWriter:
     def _write_block(self, calls: CallColumns, outcome: Outcome) -> None:
         block, size = _encode([calls | {"source": outcome.number}]), len(calls["line"])
         if len(block) < MAX_BLOCK_BYTES:
-            with _writing(self._path.parent), self._path.open("ab") as file:
-                file.write(block)
+            self._append(block)
             outcome.reading.kept += size
         elif size > 1:
             for half in (slice(size // 2), slice(size // 2, size)):
@@ -100,13 +98,12 @@ class SpoolWriter:
             reason = f"its id and names are longer than {MAX_BLOCK_BYTES // 2**20} MB"
             outcome.reading.add_problem(calls["line"][0], reason)
 
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise SpoolFull(
-            f"The temporary folder {folder.parent} cannot be written to ({error.strerror}), so nothing was imported. "
-            "Free some space, or name another folder in TMPDIR."
-        ) from None
+    def _append(self, block: bytes) -> None:
+        try:
+            with self._path.open("ab") as file:
+                file.write(block)
+        except OSError as error:
+            raise SpoolFull(
+                f"The temporary folder {self._path.parents[1]} cannot be written to ({error.strerror}), so nothing was "
+                "imported. Free some space, or name another folder in TMPDIR."
+            ) from None

@@ -14,9 +14,8 @@ from costcore.readers.parallel.byte_ranges import ByteRange, byte_ranges_of
 from costcore.readers.parallel.jobs import OUTCOMES_PER_TASK, Detail, Job, Task, receive, run_job, send
 from costcore.readers.parallel.processes import Worker, start_workers
 from costcore.readers.parallel.spool import Log, Outcome, Spool, SpoolFull, spool_paths
+from costcore.readers.reader import Progress
 from costcore.readers.sources.files import File
-
-Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 
 Answers = Iterator[tuple[list[Task], list[Outcome]]]
 

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 import pytest
 
 import costcore
-from costcore.ledger.storage import contents, planning
+from costcore.ledger.storage import contents, known_files
 from costcore.readers.sources.files import find_files, upload
 from tests.ledger.logs import HEADER, add, at, similar, stored_rows, table, totals, varied, write
 from tests.readers import writers
@@ -162,7 +162,7 @@ def test_a_file_that_can_no_longer_be_read_keeps_its_calls(workspace, tmp_path):
 
 def test_a_newer_reader_reads_stored_files_again(workspace, tmp_path, monkeypatch):
     with monkeypatch.context() as older:
-        for module in (planning, costcore.ledger.storage.importing):
+        for module in (known_files, costcore.ledger.storage.importing):
             older.setattr(module, "reader_version", lambda: "older")
         spoil = costcore.readers.fields.private_text.TextRule.apply
 

@@ -60,7 +60,7 @@ class Message(msgspec.Struct, gc=False):
     id: str | None = None
     content: msgspec.Raw = _NOTHING
     stop_reason: str | None = None
-    usage: msgspec.Raw = _NOTHING  # most lines repeat the one before, and need not be decoded
+    usage: msgspec.Raw = _NULL  # most lines repeat the one before, and need not be decoded
     diagnostics: Diagnostics | None = None
 
 
@@ -170,7 +170,7 @@ class ClaudeCode(UsageReader):
             record.isSidechain, record.agentId = True, record.data.agentId
         record.agentId = (record.agentId or "subagent") if record.isSidechain else None
         message = record.message
-        if type(message) is not Message or not message.usage or message.usage == _NULL:
+        if type(message) is not Message or message.usage == _NULL:
             self._other_lines += 1
             if record.type == "cost-state":
                 self._add_stated_total(record)
@@ -182,16 +182,15 @@ class ClaudeCode(UsageReader):
             self._read_reply(record, message)
 
     def finish(self) -> None:
-        last_line = self.line
         for reply in self._last_replies.values():
             reply.estimate_output()
         for reply in self._replies.values():
-            self.line = reply.call.line
             if reply.fault:
-                self.warn(reply.fault)
-            for step in steps_of(reply.call, reply.passes, self.rules) if reply.passes else (reply.call,):
-                self.add(step)
-        self.line = last_line
+                self.reading.add_problem(reply.call.line, reply.fault)
+            if reply.passes:
+                self.calls += steps_of(reply.call, reply.passes, self.rules)
+            else:
+                self.calls.append(reply.call)
         if self._other_lines:
             self.skip(NO_USAGE, self._other_lines)
 
@@ -303,7 +302,7 @@ def _is_one_plain_pass(passes: object) -> bool:
 def _thinking_length(content: msgspec.Raw) -> float:
     """The log may hold all of the thinking, a summary or none. Its signature always holds all of it."""
     block = bytes(content)
-    if (start := block.rfind(b'"signature":')) < 0:
+    if (start := block.rfind(b'"signature":', 0, block.rfind(b":") + 1)) < 0:  # one byte is found far sooner
         return len(block)
     end = block.find(b"}", start)
     return max((end - start) * TEXT_IN_SIGNATURE, start) + len(block) - end
