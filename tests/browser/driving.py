@@ -16,6 +16,8 @@ from tests.support import free_port, wait_for_port
 CHROMIUM = os.environ.get("CHROMIUM") or next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
+# The same engine without a window's own parts, which take a third of the tests' time.
+HEADLESS_SHELL = None if os.environ.get("CHROMIUM") else shutil.which("chromium-headless-shell")
 HOST = "costs.example.com"  # in the tests' browser, a name for 127.0.0.1
 NEXT_PAINT = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done))))"
 
@@ -38,10 +40,10 @@ def dashboard(workspace, *arguments, env=None, command=(sys.executable, "-m", "c
         server.wait()
 
 
-def launch(playwright):
+def launch(playwright, program=CHROMIUM, *more_flags):
     flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
     flags.append(f"--host-resolver-rules=MAP {HOST} 127.0.0.1")
-    return playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+    return playwright.chromium.launch(executable_path=program, args=[*flags, *more_flags])
 
 
 class _Runs:
@@ -71,7 +73,7 @@ def settle(tab):
     tab.evaluate(NEXT_PAINT)  # an action reaches the server within a paint
     while tab.runs.is_waiting:
         assert time.monotonic() < deadline, "the page did not finish its run"
-        tab.evaluate(NEXT_PAINT)
+        tab.wait_for_timeout(15)  # lets Playwright hand over the frames that have come
     tab.wait_for_selector('[data-test-script-state="notRunning"] [data-testid="stMain"] h1')
     expect(tab.get_by_test_id("stSkeleton")).to_have_count(0)
 

@@ -2,13 +2,11 @@
 
 from contextlib import contextmanager
 
-import pytest
 from playwright.sync_api import expect
 
-from costcore.ledger.workspace import Workspace
 from costcore.readers.sources.files import find_files
 from costcore.ui.serving.navigation import MENU
-from tests.browser.driving import dashboard, go_to, headline, open_demo, settle, visit
+from tests.browser.driving import go_to, headline, open_demo, settle, visit
 from tests.support import DATA, chat, write_lines
 
 LIGHT_LAPTOP, DARK_PHONE = ("light", 1280), ("dark", 390)
@@ -30,27 +28,15 @@ FAULTS = """() => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    workspace = Workspace(tmp_path_factory.mktemp("workspace"))
-    with dashboard(workspace.folder, env={"HOME": str(tmp_path_factory.mktemp("home"))}) as address:
-        yield workspace, address
-
-
-@pytest.fixture
-def emptied(server):
-    server[0].clear()
-    return server
-
-
 @contextmanager
-def looking(browser, look, address):
+def looking(tab, look, address):
     theme, width = look
-    with browser.new_context(viewport={"width": width, "height": 900}, color_scheme=theme) as context:
-        tab, requests = context.new_page(), []
-        tab.on("request", lambda request: requests.append(request.url))
-        yield tab
-        assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []
+    tab.set_viewport_size({"width": width, "height": 900})
+    tab.emulate_media(color_scheme=theme)
+    requests = []
+    tab.on("request", lambda request: requests.append(request.url))
+    yield
+    assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []
 
 
 def check(tab, titles, with_tabs=False):
@@ -63,39 +49,39 @@ def check(tab, titles, with_tabs=False):
             assert tab.evaluate(FAULTS) == [], f"{title}, {name}"
 
 
-def test_an_upload_shows_its_total_and_outlasts_a_reload(emptied, tab):
-    visit(tab, emptied[1])
+def test_an_upload_shows_its_total_and_outlasts_a_reload(served, tab):
+    visit(tab, served.address)
     tab.locator("input[type=file]").first.set_input_files(DATA / "cases" / "11_openai_price_change.jsonl")
     expect(headline(tab)).to_contain_text("You spent $0.432 on 2 calls")
     tab.reload()
     expect(headline(tab)).to_contain_text("You spent $0.432 on 2 calls")
 
 
-def test_a_small_file_does_not_cut_off_a_large_one_dropped_with_it(emptied, tab, tmp_path):
+def test_a_small_file_does_not_cut_off_a_large_one_dropped_with_it(served, tab, tmp_path):
     small = write_lines(tmp_path / "small", [chat(0)])
     large = write_lines(tmp_path / "large", (chat(number, padding="x" * 4000) for number in range(1, 10_000)))
-    visit(tab, emptied[1])
+    visit(tab, served.address)
     tab.locator("input[type=file]").first.set_input_files([small, large])
     expect(headline(tab)).to_contain_text("You spent $32.00 on 10,000 calls")
 
 
-def test_with_no_data_on_a_phone(emptied, browser):
-    with looking(browser, DARK_PHONE, emptied[1]) as tab:
-        visit(tab, emptied[1])
+def test_with_no_data_on_a_phone(served, tab):
+    with looking(tab, DARK_PHONE, served.address):
+        visit(tab, served.address)
         check(tab, EVERY_PAGE)
 
 
-def test_a_name_from_a_log_stays_text(emptied, browser, tmp_path):
-    workspace, address = emptied
+def test_a_name_from_a_log_stays_text(served, tab, tmp_path):
+    workspace, address = served
     workspace.add(find_files([write_lines(tmp_path / "log", [chat(feature="![](//127.0.0.1:1/x) $x^2$ <b>")])]))
-    with looking(browser, LIGHT_LAPTOP, address) as tab:
+    with looking(tab, LIGHT_LAPTOP, address):
         visit(tab, address)
         check(tab, USAGE_PAGES)
 
 
-def test_the_demo_fits_a_laptop_and_a_phone(emptied, browser):
-    with looking(browser, LIGHT_LAPTOP, emptied[1]) as tab:
-        open_demo(tab, emptied[1])
+def test_the_demo_fits_a_laptop_and_a_phone(served, tab):
+    with looking(tab, LIGHT_LAPTOP, served.address):
+        open_demo(tab, served.address)
         check(tab, EVERY_PAGE, with_tabs=True)
         tab.set_viewport_size({"width": DARK_PHONE[1], "height": 900})
         check(tab, EVERY_PAGE)

@@ -1,20 +1,14 @@
 import re
-import socket
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import dashboard, headline, settle, visit
+from tests.browser.driving import headline, settle, visit
 
 
-@pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    """The server has no vocabulary, and its download goes to a proxy on loopback that never answers."""
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        proxy = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        env = {"TIKTOKEN_CACHE_DIR": "", "HTTPS_PROXY": proxy, "https_proxy": proxy, "NO_PROXY": "", "no_proxy": ""}
-        with dashboard(tmp_path_factory.mktemp("workspace"), "--as-of", "2026-09-06", env=env) as address:
-            yield address
+@pytest.fixture
+def address(served):
+    return served.address
 
 
 def test_a_download_that_hangs_leaves_an_approximate_count(tab, address):

@@ -16,30 +16,32 @@ ALONE = ["--no-deps", "--no-build-isolation", "--no-index"]
 DARK_BACKGROUND = "rgb(17, 22, 29)"
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_install_runs_from_any_folder(route, browser, tmp_path):
-    if route == "wheel":
-        subprocess.run([*PIP, "wheel", *ALONE, "--wheel-dir", tmp_path, ROOT], check=True)
-        package = next(tmp_path.glob("*.whl"))
-    elif shutil.which("git") and (ROOT / ".git").exists():
-        package = f"git+{ROOT.as_uri()}"
-    else:
-        pytest.skip("this is not a git clone")
-    site, elsewhere = tmp_path / "site", tmp_path / "elsewhere"
-    elsewhere.mkdir()
-    subprocess.run([*PIP, "install", *ALONE, "--target", site, package], check=True)
+def installed(package, site):
+    """The command of a copy that is installed in a folder of its own."""
+    subprocess.run([*PIP, "install", *ALONE, "--no-compile", "--target", site, package], check=True)
     assert (site / "costcore" / "export" / "templates" / "pack.html").exists()
-    command = [sys.executable, site / "bin" / "costcore"]
-    with (
-        dashboard(
-            tmp_path / "workspace", LOG, env={"PYTHONPATH": str(site)}, command=command, cwd=elsewhere
-        ) as address,
-        browser.new_context(color_scheme="dark") as context,
-    ):
-        visit(tab := context.new_page(), address)
+    assert (site / "costcore" / "bundled" / "pages" / "overview.py").exists()
+    return [sys.executable, site / "bin" / "costcore"]
+
+
+def test_a_wheel_runs_from_any_folder(tab, tmp_path, private_home):
+    subprocess.run([*PIP, "wheel", *ALONE, "--wheel-dir", tmp_path, ROOT], check=True)
+    command = installed(next(tmp_path.glob("*.whl")), site := tmp_path / "site")
+    env = {"PYTHONPATH": str(site)}
+    tab.emulate_media(color_scheme="dark")
+    with dashboard(tmp_path / "workspace", LOG, env=env, command=command, cwd=private_home) as address:
+        visit(tab, address)
         expect(headline(tab)).to_contain_text("$0.432")
         expect(tab.get_by_test_id("stApp")).to_have_css("background-color", DARK_BACKGROUND)
         go_to(tab, "Tier cliffs")
+
+
+def test_an_install_from_git_runs_from_any_folder(tmp_path, private_home, monkeypatch):
+    if not (shutil.which("git") and (ROOT / ".git").exists()):
+        pytest.skip("this is not a git clone")
+    command = installed(f"git+{ROOT.as_uri()}", tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert "$0.432" in subprocess.check_output([*command, "report", LOG], cwd=private_home, encoding="utf-8")
 
 
 def test_streamlit_run_opens_the_users_workspace(tab, workspace, tmp_path):

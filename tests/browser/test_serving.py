@@ -43,7 +43,8 @@ def new_tab(browser):
 
 def test_two_visitors_see_neither_each_others_uploads_nor_the_servers(shared_workspace, new_tab, tmp_path):
     tabs = {"first-secret": (new_tab(), 3), "second-secret": (new_tab(), 6)}
-    with dashboard(shared_workspace.folder, "--address", "0.0.0.0") as address:
+    (temporary := tmp_path / "temporary").mkdir()
+    with dashboard(shared_workspace.folder, "--address", "0.0.0.0", env={"TMPDIR": str(temporary)}) as address:
         for name, (tab, dollars) in tabs.items():
             visit(tab, address)
             tab.locator("input[type=file]").first.set_input_files(log(tmp_path, name, dollars))
@@ -53,6 +54,8 @@ def test_two_visitors_see_neither_each_others_uploads_nor_the_servers(shared_wor
             expect(headline(tab)).to_contain_text("1 source")
             assert [each for each in (*tabs, "shared-secret") if each.encode() in tab.received] == [name]
             assert b"path on this machine" not in tab.received
+        assert list(temporary.glob("costcore-*"))
+    assert not list(temporary.glob("costcore-*"))  # a stopped server leaves no visitor's workspace behind
     assert [source.name for source in shared_workspace.manifest().sources] == [str(tmp_path / "shared-secret.jsonl")]
 
 
@@ -135,11 +138,3 @@ def test_a_proxy_without_sign_in_gets_a_private_workspace(shared_workspace, new_
         visit(tab, f"{address}/data")
         expect(headline(tab)).to_contain_text("Nothing is imported yet")
     assert b"shared-secret" not in tab.received
-
-
-def test_a_stopped_server_leaves_no_temporary_files(tab, tmp_path):
-    (temporary := tmp_path / "temporary").mkdir()
-    with dashboard(tmp_path / "workspace", "--address", "0.0.0.0", env={"TMPDIR": str(temporary)}) as address:
-        visit(tab, f"{address}/data")  # a visitor's workspace is temporary
-        assert list(temporary.glob("costcore-*"))
-    assert not list(temporary.glob("costcore-*"))
