@@ -27,10 +27,9 @@ headline = st.container()
 say_what_is_sampled(costs, "This page", factor_in_words)
 costs = without_sums(costs)
 described, whole = costs, whole_in_words(totals(costs))
-with st.spinner("Following each piece of context…"):
-    has_sessions = session_count(costs) > 0
-    pieces(costs)
-if has_sessions:
+with page.progress("Following each piece of context…") as progress:
+    pieces(costs.reporting(progress))
+if session_count(costs):
     wanted = chosen_session()
     parts, listed, one = st.tabs(TABS, key=TAB_KEY, on_change="rerun")
     if parts.open:

@@ -1,4 +1,4 @@
-"""Print, as JSON, the server's time for each page: python -m tests.benchmarks.page_times usage|overview|explorers RUNS
+"""Print, as JSON, the server's time for each page: python -m tests.benchmarks.page_times usage|explorers|PAGE RUNS
 
 It runs the real pages in AppTest, on COSTCORE_WORKSPACE. A first view has no remembered query behind it, and every
 change is to a value that has not been asked for before.
@@ -65,10 +65,10 @@ def first_view(name, state=()):
     return app, timed(app, state)
 
 
-def overview(runs):
-    """With whatever work the last import has left to do."""
-    warm_up(["overview"])
-    return {"overview": {"first": first_view("overview")[1]}}
+def after_an_import(name):
+    """With whatever work the import has left to do."""
+    warm_up([name])
+    return {name: {"first": first_view(name)[1]}}
 
 
 def usage_pages(runs):
@@ -140,5 +140,5 @@ def explorers(runs):
 
 
 if __name__ == "__main__":
-    measure = {"usage": usage_pages, "overview": overview, "explorers": explorers}[sys.argv[1]]
-    print(json.dumps(measure(int(sys.argv[2]))))
+    measure = {"usage": usage_pages, "explorers": explorers}.get(sys.argv[1])
+    print(json.dumps(measure(int(sys.argv[2])) if measure else after_an_import(sys.argv[1])))

@@ -7,7 +7,11 @@ import time
 from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
+from statistics import median
 
+from costcore.days import start_of_day
+from costcore.demo.team import Team
+from costcore.ledger.workspace import Workspace
 from tests.benchmarks import real_shapes
 from tests.benchmarks.timing import COSTCORE, check_totals, in_turn, run, verdict
 
@@ -36,6 +40,18 @@ def sessions_page(folder, runs, calls=MILLION):
     for name, seconds in rounds[1].items():
         verdict(name, seconds, 1, unit=" s")
 
+    def first_view(page):
+        command = [sys.executable, "-m", "tests.benchmarks.page_times", page, 1]
+        return run(command, COSTCORE_WORKSPACE=str(workspace)).output[page]["first"]
+
+    first_view("overview")
+    for page in ("sessions", "overview"):
+        times = []
+        for _ in range(runs):
+            _add_a_session(workspace)
+            times.append(first_view(page))
+        verdict(f"{page}, after one more session is imported", median(times), 1, unit=" s")
+
 
 def _agent(folder, runs, tool, write_logs, at_most):
     from tests.benchmarks.commands import at_home, peer, report
@@ -57,10 +73,6 @@ def _agent(folder, runs, tool, write_logs, at_most):
 
 
 def _fill(folder, count):
-    from costcore.days import start_of_day
-    from costcore.demo.team import Team
-    from costcore.ledger.workspace import Workspace
-
     team = Team()
     for part in range(10):
         calls = []
@@ -68,6 +80,14 @@ def _fill(folder, count):
             day = real_shapes.FIRST_DAY + timedelta(team.random.randrange(real_shapes.DAYS))
             calls += team.coding_agent(day, start_of_day(day) + team.random.randrange(86_400) * 10**6)
         Workspace(folder).add_calls(f"Claude Code (invented, part {part})", calls)
+
+
+def _add_a_session(folder):
+    team, day = Team(), real_shapes.FIRST_DAY
+    team.serial = time.time_ns()  # so that its ids are new
+    Workspace(folder).add_calls(
+        f"Claude Code (invented, {team.serial})", list(team.coding_agent(day, start_of_day(day)))
+    )
 
 
 def _page_times():

@@ -1,5 +1,6 @@
 """`costcore [PATH...]`: open the dashboard."""
 
+import gc
 import os
 import socket
 import webbrowser
@@ -66,9 +67,12 @@ def command(
             if not any(s.reading.header and s.origin in origins for s in Workspace(folder).manifest().sources):
                 raise
 
+    gc.disable()  # these modules stay for good, so no collection need look at them, now or after each import
     from costcore.ui.common.session import Launch
     from costcore.ui.serving.server import serve
 
+    gc.freeze()
+    gc.enable()
     Launch.pricebooks, Launch.as_of, Launch.tz = pricebooks, as_of, tz
     Launch.files = tuple(find_files(paths))
 

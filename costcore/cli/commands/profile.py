@@ -11,7 +11,7 @@ from costcore.analysis.profile.unlogged import unlogged_estimate
 from costcore.analysis.spend.caveats import caveats
 from costcore.analysis.spend.totals import totals
 from costcore.cli.options import load, reads_logs
-from costcore.cli.output import print_csv, print_json, print_table, printable, warn
+from costcore.cli.output import print_csv, print_json, print_table, printable, slices_bar, warn
 from costcore.errors import CostcoreError
 from costcore.ledger.schema import TAG_PREFIX
 from costcore.load import Request
@@ -31,7 +31,8 @@ def command(request: Request, output_format: str, by: str) -> None:
     typed = {column_named(name): name.strip() for name in by.split(",") if name.strip()}
     needed = None if request.stored_in() else [*typed, *_THREAD_COLUMNS]  # a workspace keeps the work for its pages
     costs = load(request, only=needed, with_pieces=True)
-    rows, total = profile(costs, list(typed)), totals(costs)
+    with slices_bar("Following each piece of context") as progress:
+        rows, total = profile(costs.reporting(progress), list(typed)), totals(costs)
     for name in typed:
         if name.startswith(TAG_PREFIX) and rows and all(row[name] is None for row in rows):
             known = ", ".join((*LABELS, *PERIODS, *DIMENSIONS))

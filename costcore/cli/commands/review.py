@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 import msgspec
 
+from costcore.analysis.cache.diagnosis import diagnosed
 from costcore.analysis.review import settings as review_settings
 from costcore.analysis.review import summary
 from costcore.analysis.review.bills.reconciliation import exchange_rates
@@ -15,7 +16,7 @@ from costcore.analysis.review.review import REVIEW_BY, Review
 from costcore.analysis.review.settings import Basis, Budget, Settings, read_settings
 from costcore.analysis.spend.models import with_base_models
 from costcore.cli.options import load, reads_logs
-from costcore.cli.output import print_csv, print_json, print_table, printable, warn
+from costcore.cli.output import print_csv, print_json, print_table, printable, slices_bar, warn
 from costcore.errors import CostcoreError
 from costcore.export.review import tables, webhook
 from costcore.export.review.document import Document, Table, Text
@@ -103,6 +104,9 @@ def command(
     review = replace(
         _review(request, chosen or None, other or None, settings), by=_BY.get(by or ""), chosen_basis=basis
     )
+    if outs or output_format != "csv":  # these have findings
+        with slices_bar("Following conversations") as progress:
+            diagnosed(review.costs.reporting(progress))
     for caveat in summary.caveats(review):
         warn(caveat)
     if review.comparison.log_ends_early and not review.comparison.in_progress:

@@ -105,6 +105,16 @@ def chart(title: str, figure: go.Figure, caption: str = "", **options: Any) -> A
     )
 
 
+@contextmanager
+def plotly_loading() -> Iterator[None]:
+    """An empty chart, so that the browser loads Plotly while the server works out the first real one."""
+    place, hidden = st.sidebar.empty(), {"visible": False}
+    blank = go.Figure({"data": [{"type": "bar"}], "layout": {"xaxis": hidden, "yaxis": hidden}}, _validate=False)
+    place.plotly_chart(blank, height=10, config={"staticPlot": True})
+    yield
+    place.empty()
+
+
 def table(
     frame: pd.DataFrame,
     headings: Mapping[str, str],

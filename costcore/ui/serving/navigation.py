@@ -1,5 +1,7 @@
 """Every run starts here: the access check, the menu, then the page."""
 
+from contextlib import nullcontext
+
 import streamlit as st
 
 from costcore.errors import CostcoreError
@@ -72,7 +74,9 @@ def render() -> None:
             _demo_switch()
         address.visit(chosen.title)
         clicks.start_run()
-        chosen.run()
+        is_first_run, st.session_state["has_run"] = "has_run" not in st.session_state, True
+        with page.plotly_loading() if is_first_run and session.own_workspace().revision() else nullcontext():
+            chosen.run()
 
 
 def _demo_switch() -> None:

@@ -27,7 +27,9 @@ def show_list(costs: Costs) -> None:
         "Show first", list(ORDERS), format_func=ORDERS.__getitem__, default="cost_usd", key="sessions_order"
     )
     order = order or "cost_usd"
-    rows = recognisable(costs, session_list(costs, order, MAX_LISTED))
+    with page.progress("Following each conversation…") as progress:
+        sessions = session_list(costs.reporting(progress), order, MAX_LISTED)
+    rows = recognisable(costs, sessions)
     names = {name: heading for name, heading in _NAMES.items() if any(row[name] for row in rows)}
     if "project" in names and all(row["project"] for row in rows):
         names.pop("feature", None)
