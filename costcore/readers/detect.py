@@ -18,6 +18,7 @@ from costcore.readers.tables.feeding import own_table, read_own_table, read_tabl
 from costcore.readers.tables.flat_json import record_grids
 from costcore.readers.tables.grids import parquet_grid, sheet_grid
 from costcore.readers.tables.headers import Table, delimited_tables, headed
+from costcore.readers.tables.json_cells import read_json_cells, with_usage_in_cells
 from costcore.readers.tables.mapping import ColumnMapping, mapping_for, rows_of
 
 UNRECOGNISED = "not a usage log in a format that costcore knows"
@@ -46,8 +47,11 @@ def read_document(
         own = own_table(tables, mappings)
     except UnreadableFile as fault:
         own, refusal = None, fault
-    if not (own and _is_understood(own, mappings)) and (plan := _last_resort(document)):
-        return read_json(part or document, plan, reading, mappings)
+    if not (own and _is_understood(own, mappings)):
+        if not is_json(document) and (with_json := with_usage_in_cells(tables)):
+            return read_json_cells(with_json, reading, mappings)
+        if plan := _last_resort(document):
+            return read_json(part or document, plan, reading, mappings)
     if own:
         return read_own_table(own, mappings, reading)
     raise refusal or UnreadableFile(_why_unrecognised(document))
@@ -116,6 +120,7 @@ def _is_known_table(document: Document, mappings: Sequence[ColumnMapping]) -> bo
                 known.claims(frozenset(table.columns)) for known in TABLE_FORMATS
             ):
                 return not any("{" in heading for heading in table.header)
+        return with_usage_in_cells(tables_of(document)) is not None
     return False
 
 

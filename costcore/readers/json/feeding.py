@@ -27,28 +27,34 @@ class JsonPlan:
 
 
 def read_json(document: Document, plan: JsonPlan, reading: Reading, mappings: Sequence[ColumnMapping] = ()) -> Batches:
-    if issubclass(plan.format, UsageReader):
+    with document.open() as stream:
+        records = json_records.records(stream, document.head, plan.layout)
+        yield from read_records(_unwrapped(records, plan) if plan.wrapper else records, plan.format, reading, mappings)
+
+
+def read_records(
+    records: Records, json_format: type[JsonReader], reading: Reading, mappings: Sequence[ColumnMapping]
+) -> Batches:
+    if issubclass(json_format, UsageReader):
         reading.mapping = mapping_of_keys(mappings)
-    reader = plan.format(reading)
+    reader = json_format(reading)
     reading.format = reader.name
     decode, read = _decoder(reader.record).decode, reader.read
     pass_over = reader.passed_over.match if reader.passed_over else None
     rows = passed = 0
-    with document.open() as stream:
-        records = json_records.records(stream, document.head, plan.layout)
-        for line, raw in _unwrapped(records, plan) if plan.wrapper else records:
-            reader.line = line
-            if pass_over and pass_over(raw) and raw.endswith((b"}\n", b"}\r\n")):  # one that is cut off is listed
-                passed += 1
-                continue
-            rows += 1
-            reader.raw = raw
-            try:
-                read(decode(raw))
-            except _FAULTS as fault:
-                rows += _read_again(reader, raw, fault) - 1
-            if not rows % BATCH:
-                yield reader.batch()
+    for line, raw in records:
+        reader.line = line
+        if pass_over and pass_over(raw) and raw.endswith((b"}\n", b"}\r\n")):  # one that is cut off is listed
+            passed += 1
+            continue
+        rows += 1
+        reader.raw = raw
+        try:
+            read(decode(raw))
+        except _FAULTS as fault:
+            rows += _read_again(reader, raw, fault) - 1
+        if not rows % BATCH:
+            yield reader.batch()
     reading.rows += rows + passed
     if passed:
         reader.skip(NO_USAGE, passed)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 MAX_ENTRY_BYTES = 2**26
+CUT_OFF = b'{"'  # stands for a broken record, which the reader then lists
 
 # A quoted cell of a table doubles its quotes, and is not matched.
 OPENS_RECORD = re.compile(rb"""\{\s*(?:"[^"]|'[^']|$)|[A-Z]\w+\(\s*\w+=""")
@@ -18,7 +19,6 @@ _NAMED_NUMBER = r"\b([A-Za-z]\w{0,60})(?:=|: )(-?\d+(?:,\d{3})*(?:\.\d+)?)(?![\w
 _SAYS_TOTAL = r"(?i)\b(totals?|summary)\b"
 _LONGEST_PLAIN_LINE = 2000
 _decode_json = json.JSONDecoder(strict=False, parse_constant=lambda _: None).raw_decode
-_CUT_OFF = b'{"'
 _NEAR = 500  # characters
 _ATTEMPTS = 4  # a prefix may have braces of its own
 
@@ -28,7 +28,7 @@ def logged_records(lines: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, by
     for number, raw in _entries(lines):
         if b"{" in raw or b"oken" in raw:
             for record in records_in(raw.decode(errors="replace")):
-                yield number, _CUT_OFF if record is None else json.dumps(record).encode()
+                yield number, CUT_OFF if record is None else json.dumps(record).encode()
 
 
 def _entries(lines: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:

@@ -130,28 +130,27 @@ def _has_counts_beside(record: Record) -> bool:
 
 
 def _ends_in_a_sum(document: Document, layout: Layout) -> bool:
-    """Whether the last line of a small file adds up the others. The quick readers look at one line at a time."""
-    with document.open() as stream:
-        content = stream.read(_BYTES_TO_RECOGNISE)
-    last_line = content[content.rfind(b"\n", 0, -1) + 1 :]
-    is_no_sum = last_line.startswith(b"{") and (b"oken" not in last_line or _PROVIDERS_ID.search(last_line))
-    if is_no_sum or len(content) == _BYTES_TO_RECOGNISE:
+    """Whether the last record may add up the others. The quick readers look at one line at a time."""
+    line = document.last_line() if layout == "lines" else None
+    if line is not None and (b"oken" not in line or _PROVIDERS_ID.search(line)):
         return False
     with document.open() as stream:
-        raws = list(_first_raws(raw for _, raw in json_records.records(stream, document.head, layout)))
-    first = next(_objects(raws), {})
-    last = next((objects[-1] for raw in reversed(raws) if (objects := json_records.objects_in(raw))), {})
+        raws = (raw for _, raw in json_records.records(stream, document.head, layout))
+        first_raws = list(_first_raws(raws))
+        has_more = next(raws, None) is not None
+    first, last_raws = next(_objects(first_raws), {}), reversed([*first_raws, line or b""])
+    last = next(filter(None, map(json_records.objects_in, last_raws)), [{}])[-1]
     if form_of(first) == form_of(last) or not (stated := usage_found_in(last)):
         return False
     earlier = EarlierCalls()
-    for record in _objects(raws):
+    for record in _objects(first_raws):
         found = usage_found_in(record)
         if earlier.are_summed_by(record, found):
             return True
         if earlier.output > stated[0].output:
-            break
+            return False
         earlier.add(record, found)
-    return False
+    return has_more and earlier.prompt <= stated[0].prompt  # only reading the rest can tell
 
 
 def _is_for_a_table(record: Record, mappings: Sequence[ColumnMapping]) -> bool:

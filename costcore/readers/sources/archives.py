@@ -51,7 +51,7 @@ def unpack(
     """`path` is given where the content is a file on disk, as it stands."""
     with opener() as stream:
         head = stream.read(HEAD_BYTES)
-    document = Document(name, opener, head)
+    document = Document(name, opener, head, is_plain=depth == 0)
     if head.startswith(_OLD_WORKBOOK):
         yield from sheets(document)
     elif head.startswith(_SQLITE):

@@ -1,9 +1,11 @@
+import gzip
 import json
 
 import pytest
 
 import costcore
 from costcore.errors import UnreadableFile
+from costcore.readers.sources.files import find_files
 from tests.readers.support import read, reasons
 from tests.support import chat, write_lines
 
@@ -205,3 +207,20 @@ def test_a_line_that_calls_itself_a_summary_counts_only_without_its_calls():
 def test_the_turns_of_openai_s_agents_sdk_sum_its_generations():
     spans = [{"span_data": {"type": kind, "model": "gpt-5", "usage": usage(70)}} for kind in ("generation", "turn")]
     assert prompts(spans) == [70]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("is_flat", [False, True])
+def test_a_long_log_that_ends_in_its_sum(tmp_path, monkeypatch, workspace, pack, is_flat):
+    monkeypatch.setattr("costcore.readers.json.recognition.RECORDS_TO_RECOGNISE", 5)
+    monkeypatch.setattr("costcore.readers.parallel.workers.JOB_BYTES", 1000)
+    monkeypatch.setattr("costcore.ledger.storage.contents.RESUMED_FROM_BYTES", 0)
+    records = [*map(chat, range(40)), {"usage": {"prompt_tokens": 40_000, "completion_tokens": 4000}}]
+    if is_flat:
+        records = [{"model": "gpt-5.6-terra", "input_tokens": 1000, "output_tokens": 100}] * 40
+        records.append({"input_tokens": 40_000, "output_tokens": 4000})
+    for count in (39, 41):
+        (log := tmp_path / "log").write_bytes(pack(write_lines(log, records[:count]).read_bytes()))
+        workspace.add(find_files([log]))
+    for totals in (costcore.read(log).totals, costcore.open_workspace().totals):
+        assert (totals["calls"], totals["fresh_input"]) == (40, 40_000)
