@@ -26,6 +26,9 @@ IS_A_ROW = "step = 0 AND kind NOT IN ('uncharged', 'stated')"  # as people count
 _DETAILS = {*LOGGED_DIMENSIONS, "tags", "latency_ms", "score", "output_after_cancel", "previous_id", "miss_reason"}
 _DETAILS |= {"missed_tokens", "book_version", "pieces", "quota_5h", "quota_week"}
 _DETAILS -= {"model", "service_tier", "region"}
+# Whether these are needed shows only once the files are read.
+_FOR_SESSION_TOTALS = {"session", "request", "latency_ms", "previous_id"}
+_FOR_CURSOR = {"tags"}  # its tag `billing` tells cash from a plan's allowance
 _MAX_SPOOL_IN_MEMORY = 2**29
 
 
@@ -124,7 +127,9 @@ def read_ledger(
     wanted = None if only is None else {name.partition(".")[0] for name in only}
     if wanted and "session" in wanted:
         wanted.add("previous_id")
-    detail = Detail(os.urandom(16).hex(), None if wanted is None else frozenset(wanted & _DETAILS), with_pieces)
+    dimensions = None if wanted is None else frozenset(wanted & _DETAILS)
+    unwanted = frozenset(() if wanted is None else _DETAILS - wanted - _FOR_SESSION_TOTALS - _FOR_CURSOR)
+    detail = Detail(os.urandom(16).hex(), dimensions, with_pieces, unwanted)
     spool = read_files(
         files, database.folder, progress, detail, on_start=lambda: (database.open_in_background(), on_start())
     )
@@ -146,9 +151,9 @@ def _columns_needed(spool: Spool, wanted: set[str] | None) -> set[str]:
     columns = set(TYPES)
     if wanted is not None:
         if any(log.reading.has_session_totals or log.reading.states_totals for log in spool.logs):
-            wanted = wanted | {"session", "request", "latency_ms", "previous_id"}
+            wanted = wanted | _FOR_SESSION_TOTALS
         if any(log.reading.format == "Cursor" for log in spool.logs):
-            wanted = wanted | {"tags"}  # its tag `billing` tells cash from a plan's allowance
+            wanted = wanted | _FOR_CURSOR
         columns -= _DETAILS - wanted
     return columns & (spool.fields | loading.ALWAYS_LOADED)
 

@@ -1,6 +1,6 @@
 """Many calls as a list for each field, which is how tables are read and how every call reaches the ledger."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
@@ -14,10 +14,10 @@ _FIELDS = Call.__struct_fields__
 _DEFAULTS = dict(zip(_FIELDS, astuple(Call()), strict=True))
 
 
-def as_columns(calls: list[Call] | CallColumns) -> CallColumns:
+def as_columns(calls: list[Call] | CallColumns, leaving_out: Container[str] = ()) -> CallColumns:
     """With only the fields that some call has set. Most logs set a fifth of them."""
     if isinstance(calls, dict):
-        return dict(calls)
+        return {name: column for name, column in calls.items() if name not in leaving_out}
     values: list[Any] = []
     for fields in map(astuple, calls):
         values += fields
@@ -25,7 +25,7 @@ def as_columns(calls: list[Call] | CallColumns) -> CallColumns:
     return {
         name: column
         for place, (name, default) in enumerate(_DEFAULTS.items())
-        if (column := values[place::width]) != [default] * size or name == "line"
+        if name not in leaving_out and ((column := values[place::width]) != [default] * size or name == "line")
     }
 
 

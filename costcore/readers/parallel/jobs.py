@@ -32,6 +32,7 @@ class Detail(msgspec.Struct, frozen=True):
     key: str = ""
     dimensions: frozenset[str] | None = None
     with_pieces: bool = False
+    unwanted: frozenset[str] = frozenset()  # fields that need not reach the spool
 
 
 class Task(msgspec.Struct, frozen=True):
@@ -47,8 +48,10 @@ class Job(msgspec.Struct, frozen=True):
 
 
 def run_job(job: Job) -> list[Outcome]:
-    writer = SpoolWriter(Path(job.spool), job.detail.key)
-    return [outcome for task in job.tasks for outcome in _run_task(task, job.detail, writer)]
+    writer = SpoolWriter(Path(job.spool), job.detail.key, job.detail.unwanted)
+    outcomes = [outcome for task in job.tasks for outcome in _run_task(task, job.detail, writer)]
+    writer.flush()
+    return outcomes
 
 
 def _run_task(task: Task, detail: Detail, writer: SpoolWriter) -> list[Outcome]:

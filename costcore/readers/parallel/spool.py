@@ -63,16 +63,16 @@ def spool_paths(folder: Path) -> list[Path]:
 class SpoolWriter:
     """Appends to the file at `stem`. `key` is the workspace's, for the digests of text."""
 
-    def __init__(self, stem: Path, key: str) -> None:
+    def __init__(self, stem: Path, key: str, unwanted: frozenset[str] = frozenset()) -> None:
         self._path, self._rule = stem.with_suffix(_SUFFIX), TextRule(key)
+        self._left_out, self._waiting = unwanted | {"source"}, bytearray()
         self._fields: set[str] = set()
 
     def write(self, batches: Iterable[list[Call] | CallColumns], outcome: Outcome) -> None:
         """Rows that were written before a refusal stay in the spool, and are not loaded."""
         namer = Namer()
-        for calls in map(as_columns, filter(None, batches)):
+        for calls in (as_columns(batch, self._left_out) for batch in batches if batch):
             if calls["line"]:
-                calls.pop("source", None)
                 self._rule.apply(calls)
                 namer.name(calls)
                 self._write_block(calls, outcome)
@@ -82,12 +82,15 @@ class SpoolWriter:
 
     def spool(self, logs: list[Log]) -> Spool:
         """Of what this writer alone has written."""
+        self.flush()
         return Spool(spool_paths(self._path.parent), logs, self._fields)
 
     def _write_block(self, calls: CallColumns, outcome: Outcome) -> None:
         block, size = _encode([calls | {"source": outcome.number}]), len(calls["line"])
         if len(block) < MAX_BLOCK_BYTES:
-            self._append(block)
+            self._waiting += block
+            if len(self._waiting) > MAX_BLOCK_BYTES:
+                self.flush()
             outcome.reading.kept += size
         elif size > 1:
             for half in (slice(size // 2), slice(size // 2, size)):
@@ -98,10 +101,11 @@ class SpoolWriter:
             reason = f"its id and names are longer than {MAX_BLOCK_BYTES // 2**20} MB"
             outcome.reading.add_problem(calls["line"][0], reason)
 
-    def _append(self, block: bytes) -> None:
+    def flush(self) -> None:
         try:
             with self._path.open("ab") as file:
-                file.write(block)
+                file.write(self._waiting)
+            self._waiting.clear()
         except OSError as error:
             raise SpoolFull(
                 f"The temporary folder {self._path.parents[1]} cannot be written to ({error.strerror}), so nothing was "
