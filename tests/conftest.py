@@ -6,8 +6,11 @@ import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
+from costcore.analysis.cache.diagnosis import diagnosed
+from costcore.analysis.profile.stacks import pieces
 from costcore.demo import fill_with_demo
 from costcore.ledger.workspace import Workspace
+from costcore.load import Request, open_costs
 from costcore.locations import user_workspace
 from costcore.simulate import tokens
 
@@ -99,8 +102,10 @@ def copy_demo(run_folder):
     def copy(workspace):
         with FileLock(run_folder / "demo.lock"):
             if not (run_folder / "demo").exists():
-                fill_with_demo(Workspace(run_folder / "demo-draft"))
-                (run_folder / "demo-draft").rename(run_folder / "demo")
+                fill_with_demo(draft := Workspace(run_folder / "demo-draft"))
+                diagnosed(costs := open_costs(Request(workspace=draft.folder)))  # these fill its cache
+                pieces(costs)
+                shutil.copytree(draft.folder, run_folder / "demo", ignore=shutil.ignore_patterns("open"))
         shutil.copytree(run_folder / "demo", workspace.folder, dirs_exist_ok=True)
 
     return copy

@@ -8,7 +8,7 @@ from costcore.ledger.workspace import Workspace
 from tests.browser.driving import CHROMIUM, HEADLESS_SHELL, dashboard, launch
 
 LAPTOP = {"width": 1280, "height": 900}
-LARGE_HEAP = "--js-flags=--min-semi-space-size=64 --initial-old-space-size=1024"  # less time in the collector
+LARGE_HEAP = "--js-flags=--min-semi-space-size=64 --initial-old-space-size=1024 --no-flush-bytecode"
 
 
 class Served(NamedTuple):

@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 
 from costcore.days import start_of_day
 from tests.analysis.review.traffic import AUGUST, SEPTEMBER
-from tests.browser.driving import dashboard, headline, visit
+from tests.browser.driving import headline, visit
 from tests.browser.review_page import open_tab, type_in_cell
 from tests.support import chat, run, write_lines
 
@@ -68,37 +68,36 @@ def rows_under(pack, heading):
     return [row.split("\t") for row in table.locator("tr").all_inner_texts()[1:]]
 
 
-def test_from_shared_files_to_a_pack(workspace, tab, tmp_path):
+def test_from_shared_files_to_a_pack(served, tab, tmp_path):
+    workspace, address = served
     (folder := tmp_path / "shared").mkdir()
     gather(AUGUST, (1, 2), tmp_path, folder)
-    for name, text in (("teams", ROSTER), ("plans", PLANS), ("folders", f"folders: [{{path: '{folder}'}}]")):
+    for name, text in (("teams", ROSTER), ("plans", PLANS)):
         workspace.write(workspace.folder / f"{name}.yaml", text.encode())
-    with dashboard(workspace.folder) as address:
-        visit(tab, f"{address}/review?review_tab=Plans+and+bills")
-        type_in_cell(tab, "plans", 0.36, "$40")  # the row that Cursor's export suggests
-        tab.get_by_role("button", name="Save plans").click()
-        expect(headline(tab)).to_contain_text("You paid $102.40")  # 20 + 20 + 40 in fees, and 3 + 7 + 31 × 0.40
+    run("report", folder, "--workspace", workspace.folder)
+    visit(tab, f"{address}/review?review_tab=Plans+and+bills")
+    type_in_cell(tab, "plans", 0.36, "$40")  # the row that Cursor's export suggests
+    tab.get_by_role("button", name="Save plans").click()
+    expect(headline(tab)).to_contain_text("You paid $102.40")  # 20 + 20 + 40 in fees, and 3 + 7 + 31 × 0.40
 
-        visit(tab, f"{address}/what_if?from=2026-08-01&to=2026-08-31")
-        finding = (
-            tab.get_by_test_id("stVerticalBlock").filter(has_text="retries").filter(has_text="Commit to this").last
-        )
-        finding.get_by_role("button", name="Commit to this").click()
-        tab.get_by_role("textbox", name="Owner").fill("Search")
-        tab.get_by_role("textbox", name="Expected saving").fill("6")
-        tab.get_by_role("button", name="Commit", exact=True).click()
-        expect(tab.get_by_text("Committed on 31 Aug 2026")).to_be_visible()
+    visit(tab, f"{address}/what_if?from=2026-08-01&to=2026-08-31")
+    finding = tab.get_by_test_id("stVerticalBlock").filter(has_text="retries").filter(has_text="Commit to this").last
+    finding.get_by_role("button", name="Commit to this").click()
+    tab.get_by_role("textbox", name="Owner").fill("Search")
+    tab.get_by_role("textbox", name="Expected saving").fill("6")
+    tab.get_by_role("button", name="Commit", exact=True).click()
+    expect(tab.get_by_text("Committed on 31 Aug 2026")).to_be_visible()
 
-        gather(SEPTEMBER, (1, 1), tmp_path, folder)
-        run("report", folder, "--workspace", workspace.folder)  # the dashboard would look again only in ten seconds
-        visit(tab, f"{address}/review?period=2026-09")
-        # 30 × 0.30 + 3 + 22 + 30 × 0.40, and the same with 31 days
-        expect(headline(tab)).to_contain_text("to $46.00 in September 2026, from $46.70")
-        open_tab(tab, "Notes and pack")
-        with tab.expect_download() as download:
-            tab.get_by_role("button", name="Review pack").click()
-        assert download.value.suggested_filename == "cost-review-2026-09.html"
-        download.value.save_as(tmp_path / "pack.html")
+    gather(SEPTEMBER, (1, 1), tmp_path, folder)
+    run("report", folder, "--workspace", workspace.folder)
+    visit(tab, f"{address}/review?period=2026-09")
+    # 30 × 0.30 + 3 + 22 + 30 × 0.40, and the same with 31 days
+    expect(headline(tab)).to_contain_text("to $46.00 in September 2026, from $46.70")
+    open_tab(tab, "Notes and pack")
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Review pack").click()
+    assert download.value.suggested_filename == "cost-review-2026-09.html"
+    download.value.save_as(tmp_path / "pack.html")
 
     tab.goto((tmp_path / "pack.html").as_uri())
     assert {answer.split("\n")[-1] for answer in tab.locator(".answers div").all_inner_texts()} >= {

@@ -8,7 +8,6 @@ import pytest
 from costcore.analysis.review.periods import Period, compare
 from costcore.analysis.review.review import Review
 from costcore.analysis.review.settings import Action, Notes, Settings
-from costcore.demo import fill_with_demo
 from costcore.export.review.markdown import markdown_review
 from costcore.export.review.pack import csv_archive, html_pack
 from costcore.export.review.sections import document_of
@@ -45,8 +44,8 @@ def test_no_name_becomes_html(hostile):
     assert not any(name in pack for name in HOSTILE[:2])
 
 
-def test_the_demo_has_a_story_for_every_section(workspace):
-    fill_with_demo(workspace)
+def test_the_demo_has_a_story_for_every_section(workspace, copy_demo):
+    copy_demo(workspace)
     costs = open_costs(Request(workspace=workspace.folder))
     comparison = compare(costs, Period.month_of(date(2026, 12, 1)), through=date(2026, 12, 22))
     review = Review(costs, comparison, workspace.settings("review", Settings))

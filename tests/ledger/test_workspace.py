@@ -63,10 +63,11 @@ def test_removing_a_source_keeps_what_another_holds(workspace, tmp_path):
         calls(workspace)
 
 
-def test_many_small_imports_are_merged_into_few_parts(workspace, tmp_path):
-    for number in range(27):
+def test_many_small_imports_are_merged_into_few_parts(workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr("costcore.ledger.storage.change._MAX_SMALL_PARTS", 6)
+    for number in range(9):
         add(workspace, tmp_path / str(number), [number, number + 1])
-    assert calls(workspace) == 28
+    assert calls(workspace) == 10
     assert len(workspace.manifest().parts) < 5
 
 

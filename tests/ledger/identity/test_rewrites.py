@@ -29,19 +29,30 @@ def bring(request, workspace):
     return lambda path: workspace.add([upload(path.name, path.read_bytes())])
 
 
-@pytest.mark.parametrize("time", [at, lambda _: "2026-09-06", lambda _: ""], ids=["seconds", "dates", "undated"])
-@pytest.mark.parametrize("wrong", [0, 2, 4])
-def test_a_corrected_file_replaces_its_rows(workspace, bring, tmp_path, time, wrong):
-    rows = [[time(n), "gpt-5", 9_000_000 if n == wrong else 100 + n, 10] for n in range(5)]
+every_kind_of_time = pytest.mark.parametrize(
+    "time", [at, lambda _: "2026-09-06", lambda _: ""], ids=["seconds", "dates", "undated"]
+)
+
+
+@every_kind_of_time
+def test_a_column_of_teams_can_be_added_and_corrected(workspace, bring, tmp_path, time):
+    rows = [[time(n), "gpt-5", 100 + n, 10] for n in range(5)]
     bring(table(tmp_path / "log", rows))
     bring(table(tmp_path / "log", ([*row, "Serach"] for row in rows), f"{HEADER},team"))
     assert by(workspace, "team") == {"Serach": 5}
     bring(table(tmp_path / "log", ([*row, "Search"] for row in rows), f"{HEADER},team"))
     assert by(workspace, "team") == {"Search": 5}
-    rows[wrong][2] = 9000
-    imported = bring(table(tmp_path / "log", ([*row, "Search"] for row in rows), f"{HEADER},team"))
-    assert totals(workspace)["fresh_input"] == sum(row[2] for row in rows)
-    assert (imported.added, imported.merged, imported.replaced) == (0, 0, 1)
+
+
+@every_kind_of_time
+def test_a_corrected_file_replaces_its_rows(workspace, bring, tmp_path, time):
+    rows = [[time(n), "gpt-5", 100 + n, 10] for n in range(5)]
+    bring(table(tmp_path / "log", rows))
+    for corrected in (0, 2, 4):
+        rows[corrected][2] = 50 + corrected
+        imported = bring(table(tmp_path / "log", rows))
+        assert (imported.added, imported.merged, imported.replaced) == (0, 0, 1)
+    assert totals(workspace)["fresh_input"] == 50 + 101 + 52 + 103 + 54
 
 
 def test_a_corrected_response_replaces_the_larger_one(workspace, bring, tmp_path):
