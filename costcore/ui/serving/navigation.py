@@ -74,7 +74,8 @@ def render() -> None:
             _demo_switch()
         address.visit(chosen.title)
         clicks.start_run()
-        is_first_run, st.session_state["has_run"] = "has_run" not in st.session_state, True
+        is_first_run = "has_run" not in st.session_state
+        st.session_state["has_run"] = True
         with page.plotly_loading() if is_first_run and session.own_workspace().revision() else nullcontext():
             chosen.run()
 

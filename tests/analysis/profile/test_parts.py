@@ -29,6 +29,14 @@ def assert_adds_up(costs, *dimensions):
         assert sum(row["tokens"] for row in own) == sum(total[bucket] for bucket in BUCKETS)
 
 
+def test_a_large_ledger_is_profiled_in_slices_and_says_how_far_it_is(monkeypatch):
+    monkeypatch.setattr("costcore.query.priced_ledger.ROWS_A_SLICE", 4)
+    calls = [Call(str(n), TIME + n, MODEL, 1000 * (1 + n % 2), session=str(n // 2)) for n in range(12)]
+    steps = []
+    assert_adds_up(costs_of_calls(calls).reporting(lambda *step: steps.append(step)))
+    assert steps == [(0, 3), (1, 3), (2, 3)] * 2  # first the places of the calls, then their pieces
+
+
 def test_each_piece_is_charged_for_every_call_that_carried_it(tmp_path):
     session = busy_session()
     costs = costs_of(tmp_path, session)
