@@ -67,6 +67,7 @@ def command(
             if not any(s.reading.header and s.origin in origins for s in Workspace(folder).manifest().sources):
                 raise
 
+    gc.collect()  # or the ledger that was opened above would be frozen too, and keep its files open
     gc.disable()  # these modules stay for good, so no collection need look at them, now or after each import
     from costcore.ui.common.session import Launch
     from costcore.ui.serving.server import serve

@@ -1,12 +1,11 @@
 """A table that has usage objects in its cells, as a database exports a JSON column. Each row is read as a record."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
-
-import msgspec
 
 from costcore.errors import BadRow
 from costcore.readers.formats.nested.any_json import AnyJson
@@ -54,7 +53,7 @@ def _records(table: Table, mapping: ColumnMapping) -> Records:
             with suppress(BadRow):  # the call then has the time of its response, or counts as undated
                 record["timestamp"] = values.time(row, columns.get("time", ""))
             is_broken = any(type(cell := record.get(column)) is str and "oken" in cell for column in with_usage)
-            yield line, CUT_OFF if is_broken else msgspec.json.encode(record)
+            yield line, CUT_OFF if is_broken else json.dumps(record).encode()
 
 
 def _record(cell: str) -> dict[str, Any] | None:

@@ -35,7 +35,7 @@ def summary(path, **options):
         (json.dumps(USAGE, indent=2), {"delimiter": ";"}),
         (json.dumps(USAGE), {"delimiter": "\t", "quotechar": None}),
         (repr(USAGE), {}),
-        (json.dumps(chat(None, cached=500)), {}),
+        (json.dumps(chat(None, cached=500, choices=[{"text": "half an emoji: \ud83d"}])), {}),
     ],
     ids=["JSON", "indented", "unquoted", "printed by Python", "a response"],
 )
