@@ -114,13 +114,15 @@ def _is_text(document: Document) -> bool:
 
 def _is_known_table(document: Document, mappings: Sequence[ColumnMapping]) -> bool:
     """A table may have JSON in its cells."""
+    others = []
     with suppress(UnreadableFile):
         for table in tables_of(document):
             if _is_understood(table, mappings) or any(
                 known.claims(frozenset(table.columns)) for known in TABLE_FORMATS
             ):
                 return not any("{" in heading for heading in table.header)
-        return with_usage_in_cells(tables_of(document)) is not None
+            others.append(table)
+        return with_usage_in_cells(others) is not None
     return False
 
 

@@ -68,7 +68,7 @@ def test_a_small_file_does_not_cut_off_a_large_one_dropped_with_it(served, tab, 
 def test_with_no_data_on_a_phone(served, tab):
     with looking(tab, DARK_PHONE, served.address):
         visit(tab, served.address)
-        check(tab, USAGE_PAGES)  # the others need no data, and are seen with the demo
+        check(tab, EVERY_PAGE)
 
 
 def test_a_name_from_a_log_stays_text(served, tab, tmp_path):

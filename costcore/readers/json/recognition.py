@@ -131,14 +131,14 @@ def _has_counts_beside(record: Record) -> bool:
 
 def _ends_in_a_sum(document: Document, layout: Layout) -> bool:
     """Whether the last record may add up the others. The quick readers look at one line at a time."""
-    line = document.last_line() if layout == "lines" else None
-    if line is not None and (b"oken" not in line or _PROVIDERS_ID.search(line)):
+    line = document.last_line() if layout == "lines" else b""
+    if line.startswith(b"{") and (b"oken" not in line or _PROVIDERS_ID.search(line)):
         return False
     with document.open() as stream:
         raws = (raw for _, raw in json_records.records(stream, document.head, layout))
         first_raws = list(_first_raws(raws))
         has_more = next(raws, None) is not None
-    first, last_raws = next(_objects(first_raws), {}), reversed([*first_raws, line or b""])
+    first, last_raws = next(_objects(first_raws), {}), reversed([*first_raws, line])
     last = next(filter(None, map(json_records.objects_in, last_raws)), [{}])[-1]
     if form_of(first) == form_of(last) or not (stated := usage_found_in(last)):
         return False

@@ -224,3 +224,10 @@ def test_a_long_log_that_ends_in_its_sum(tmp_path, monkeypatch, workspace, pack,
         workspace.add(find_files([log]))
     for totals in (costcore.read(log).totals, costcore.open_workspace().totals):
         assert (totals["calls"], totals["fresh_input"]) == (40, 40_000)
+
+
+def test_a_closing_sum_is_found_above_a_last_line_of_plain_text(tmp_path):
+    log = write_lines(tmp_path / "log", [*map(chat, range(3)), {"usage": usage(3000, 300)}])
+    log.write_text(log.read_text() + "Done\n")
+    totals = costcore.read(log).totals
+    assert (totals["calls"], totals["fresh_input"]) == (3, 3000)
